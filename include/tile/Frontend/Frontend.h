@@ -1,0 +1,192 @@
+// The front end: from `.tile` or Triton source to the tile dialect.
+
+#ifndef TILE_FRONTEND_FRONTEND_H
+#define TILE_FRONTEND_FRONTEND_H
+
+#include "tile/Frontend/Lookup.h"
+
+#include "llvm/ADT/ArrayRef.h"
+
+#include <map>
+
+namespace mlir {
+class ModuleOp;
+} // namespace mlir
+
+namespace tile {
+
+/// A message about a place in the source. Lines and columns count from 1, and
+/// columns count bytes.
+struct SourceMessage {
+  std::string file;
+  unsigned line = 0, column = 0;
+  std::string text;
+  /// The line itself, without its line ending.
+  std::string sourceLine;
+};
+
+/// What the front end fails with, unless the fault has no place in the source.
+/// It prints as `FILE:LINE:COL: error: text`, the source line and a caret, and
+/// then each note likewise.
+class SourceError : public llvm::ErrorInfo<SourceError> {
+public:
+  explicit SourceError(SourceMessage error) : error(std::move(error)) {}
+
+  void log(llvm::raw_ostream &os) const override;
+  std::error_code convertToErrorCode() const override;
+
+  SourceMessage error;
+  /// Related places, then the calls that led to the error, innermost first.
+  std::vector<SourceMessage> notes;
+
+  static char ID;
+};
+
+/// The type of a value that is passed at launch.
+struct ArgumentType {
+  DType dtype;
+  /// A pointer to `dtype`, and not a `dtype`.
+  bool isPointer = false;
+
+  bool operator==(const ArgumentType &) const = default;
+};
+
+/// A tensor descriptor made on the host. It is passed as a pointer, then an i32
+/// extent for each axis, then an i64 stride for each axis but the last.
+struct DescriptorType {
+  DType dtype;
+  std::vector<int64_t> blockShape;
+  bool padsWithNaN = false;
+};
+
+/// What a parameter is in one compilation: passed at launch, fixed to a
+/// constant or a function, or a tuple whose members are bound one by one.
+struct Binding : std::variant<ArgumentType, DescriptorType, Constant, Symbol,
+                              std::vector<Binding>> {
+  using variant::variant;
+
+  template <typename T>
+  const T *as() const {
+    return std::get_if<T>(this);
+  }
+};
+
+struct Parameter {
+  std::string name;
+  /// As it is written; empty if there is none.
+  std::string annotation;
+  /// Annotated `const` or `tl.constexpr`.
+  bool isConstant = false;
+  /// Annotated `ptr`, with or without an element type.
+  bool isPointer = false;
+  /// The type that the annotation fixes, if it does.
+  std::optional<ArgumentType> type;
+  /// The default, or else the value in the first configuration of an
+  /// `autotune`. Nothing if there is none, or if only running Python would
+  /// tell.
+  std::optional<Constant> defaultValue;
+  /// Where it is declared, with no text: the place for errors about it.
+  SourceMessage place;
+};
+
+/// A kernel as its author declared it.
+struct KernelDeclaration {
+  std::string name;
+  std::vector<Parameter> parameters;
+  std::optional<int> numWarps, numStages;
+  bool hasGrid = false;
+  /// Where it is declared, with no text: the place for errors about it.
+  SourceMessage place;
+};
+
+/// Integer arithmetic on a kernel's arguments. Division truncates.
+struct GridExpr {
+  enum Kind { Literal, Argument, Add, Sub, Mul, Div, Rem, Min, Max };
+  Kind kind = Literal;
+  /// A literal's value, or an index into LoweredKernel::arguments.
+  int64_t value = 0;
+  /// Two for an operator, else none.
+  std::vector<GridExpr> operands;
+};
+
+struct LoweredKernel {
+  struct Argument {
+    /// The parameter's name; `name.0`, `name.1`... for the parts of a tuple or
+    /// a descriptor.
+    std::string name;
+    ArgumentType type;
+  };
+  /// The function's arguments in order: the bindings that are passed at launch.
+  std::vector<Argument> arguments;
+  /// The declared grid, of one to three axes, or none.
+  std::vector<GridExpr> grid;
+  /// What `static_print` printed, a line for each call.
+  std::vector<std::string> printed;
+};
+
+struct LoweringOptions {
+  /// Keeps `device_assert` and `assert`.
+  bool checked = false;
+  /// What a kernel sees when it asks about its target: 80 for sm_80.
+  int computeCapability = 80;
+  int numWarps = 4;
+};
+
+struct SourceOptions {
+  /// Searched for imports, after the importing file's own directory and the
+  /// directory that holds its package.
+  std::vector<std::string> includeDirs;
+  /// Module-level names with these values, in every module, whatever it says.
+  std::map<std::string, Constant, std::less<>> defines;
+};
+
+/// Parsed source with its kernels. One thread may use it at a time.
+class Program {
+public:
+  /// Reads a whole file whose contents are `text`. It is never run, and the
+  /// files that it imports are read only when a kernel needs a name from them.
+  static llvm::Expected<Program> fromSource(llvm::StringRef text,
+                                            llvm::StringRef path,
+                                            SourceOptions options = {});
+
+  /// Reads one live function, which is the program's only kernel.
+  static llvm::Expected<Program> fromFunction(FunctionSource function);
+
+  Program(Program &&) noexcept;
+  Program &operator=(Program &&) noexcept;
+  ~Program();
+
+  /// The kernels in source order: the functions under `@kernel` or
+  /// `triton.jit`.
+  llvm::ArrayRef<KernelDeclaration> kernels() const;
+
+  /// The kernel of that name. An empty name means the only kernel, or the first
+  /// of a `.tile` file. The error lists the kernels that there are.
+  llvm::Expected<const KernelDeclaration *> find(llvm::StringRef name) const;
+
+  /// Appends `kernel`, one of kernels(), to `module` as a func.func of its
+  /// name, and loads the dialects that it needs. `bindings` has one entry for
+  /// each parameter. A Constant for a parameter that is annotated with a dtype
+  /// takes that type. On failure the module is unchanged.
+  llvm::Expected<LoweredKernel> lower(const KernelDeclaration &kernel,
+                                      llvm::ArrayRef<Binding> bindings,
+                                      const LoweringOptions &options,
+                                      mlir::ModuleOp module);
+
+  struct File {
+    std::string path;
+    /// Lives as long as the Program.
+    llvm::StringRef text;
+  };
+  /// The files that have been read so far, the program's own first.
+  std::vector<File> files() const;
+
+private:
+  struct Impl;
+  explicit Program(std::unique_ptr<Impl> impl);
+  std::unique_ptr<Impl> impl;
+};
+
+} // namespace tile
+
+#endif // TILE_FRONTEND_FRONTEND_H

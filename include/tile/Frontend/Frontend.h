@@ -99,16 +99,6 @@ struct KernelDeclaration {
   SourceMessage place;
 };
 
-/// Integer arithmetic on a kernel's arguments. Division truncates.
-struct GridExpr {
-  enum Kind { Literal, Argument, Add, Sub, Mul, Div, Rem, Min, Max };
-  Kind kind = Literal;
-  /// A literal's value, or an index into LoweredKernel::arguments.
-  int64_t value = 0;
-  /// Two for an operator, else none.
-  std::vector<GridExpr> operands;
-};
-
 struct LoweredKernel {
   struct Argument {
     /// The parameter's name; `name.0`, `name.1`... for the parts of a tuple or
@@ -118,8 +108,6 @@ struct LoweredKernel {
   };
   /// The function's arguments in order: the bindings that are passed at launch.
   std::vector<Argument> arguments;
-  /// The declared grid, of one to three axes, or none.
-  std::vector<GridExpr> grid;
   /// What `static_print` printed, a line for each call.
   std::vector<std::string> printed;
 };
@@ -165,9 +153,10 @@ public:
   llvm::Expected<const KernelDeclaration *> find(llvm::StringRef name) const;
 
   /// Appends `kernel`, one of kernels(), to `module` as a func.func of its
-  /// name, and loads the dialects that it needs. `bindings` has one entry for
-  /// each parameter. A Constant for a parameter that is annotated with a dtype
-  /// takes that type. On failure the module is unchanged.
+  /// name, and loads the dialects that it needs. Arguments get `tile.name` and
+  /// `tile.dtype`, and a declared grid becomes a `tile.grid`. `bindings` has
+  /// one entry for each parameter. A Constant for a parameter that is annotated
+  /// with a dtype takes that type. On failure the module is unchanged.
   llvm::Expected<LoweredKernel> lower(const KernelDeclaration &kernel,
                                       llvm::ArrayRef<Binding> bindings,
                                       const LoweringOptions &options,

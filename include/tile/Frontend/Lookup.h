@@ -11,7 +11,7 @@
 
 namespace tile {
 
-class Scope;
+class Namespace;
 
 /// Something that the language itself provides, by the dotted name under which
 /// Python defines or exports it: `triton.language`,
@@ -32,7 +32,7 @@ struct FunctionSource {
   unsigned firstLine = 1;
   /// The function's closure and globals. Names that it lacks are looked up
   /// among the builtins.
-  std::shared_ptr<Scope> scope;
+  std::shared_ptr<Namespace> scope;
   /// A `triton.constexpr_function`: every variable in it is a constant.
   bool isConstexpr = false;
 };
@@ -43,11 +43,11 @@ struct Unusable {
   std::string reason;
 };
 
-/// What a name stands for. A Scope stands for a module or another object with
-/// attributes, and a vector for a tuple that is no Constant.
+/// What a name stands for. A Namespace stands for a module or another object
+/// with attributes, and a vector for a tuple that is no Constant.
 struct Symbol
     : std::variant<Constant, LibraryName, FunctionSource,
-                   std::shared_ptr<Scope>, std::vector<Symbol>, Unusable> {
+                   std::shared_ptr<Namespace>, std::vector<Symbol>, Unusable> {
   using variant::variant;
 
   template <typename T>
@@ -57,9 +57,9 @@ struct Symbol
 };
 
 /// A function's globals, or an object's attributes.
-class Scope {
+class Namespace {
 public:
-  virtual ~Scope() = default;
+  virtual ~Namespace() = default;
 
   /// Nothing, if the name is not defined. The front end asks only for names
   /// that the compiled code uses, on the thread that called it, so the answers

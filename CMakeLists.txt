@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(tilec VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+find_package(MLIR REQUIRED CONFIG)
+include(cmake/TileLibrary.cmake)
+
+foreach(library Simulator Runtime Dialect Analysis Transforms Conversion Target
+                Frontend Driver CAPI)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/lib/${library}/CMakeLists.txt)
+    add_subdirectory(lib/${library})
+  endif()
+endforeach()
+foreach(folder tools test python)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

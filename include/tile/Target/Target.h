@@ -1,0 +1,56 @@
+// The back end: from the tile dialect to PTX. Each step reports through MLIR's
+// diagnostics, and its remarks are diagnostics of that severity.
+
+#ifndef TILE_TARGET_TARGET_H
+#define TILE_TARGET_TARGET_H
+
+#include "tile/Runtime/LaunchDescription.h"
+#include "llvm/Support/LogicalResult.h"
+
+namespace mlir {
+class DialectRegistry;
+class ModuleOp;
+class OpPassManager;
+} // namespace mlir
+
+namespace tile {
+
+/// Which entries a kernel gets.
+enum class Entries : uint8_t {
+  /// Ahead of time: the plain entry, which guards a fast and a general body,
+  /// and the faster entries that a launcher may pick.
+  All,
+  /// For one call, whose facts are on the parameters: only the fastest entry.
+  /// It may have conditions; where they fail, compile again with `Plain`.
+  Fastest,
+  /// Likewise, but one entry with no conditions.
+  Plain,
+};
+
+struct LoweringOptions {
+  Entries entries = Entries::All;
+  bool remarks = false;
+};
+
+void registerDialects(mlir::DialectRegistry &registry);
+/// Makes each pass, and `--tile-to-nvvm`, known to the command line.
+void registerPasses();
+
+/// Adds the passes that turn a module of kernels into NVVM.
+void buildLoweringPipeline(mlir::OpPassManager &passes,
+                           const LoweringOptions &options);
+
+/// Reads the description that lowering leaves on a module.
+llvm::FailureOr<LaunchDescription> getLaunchDescription(mlir::ModuleOp module);
+
+enum class Assembly : uint8_t { LLVM, PTX };
+
+/// Optimises a lowered module and prints it. `findLibdevice` gives the path of
+/// libdevice, or nothing, and is called only if the module needs it.
+llvm::FailureOr<std::string>
+translate(mlir::ModuleOp module, Assembly assembly,
+          llvm::function_ref<std::string()> findLibdevice);
+
+} // namespace tile
+
+#endif // TILE_TARGET_TARGET_H

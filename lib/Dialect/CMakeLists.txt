@@ -1,0 +1,13 @@
+tile_tablegen(Dialect/Dialect.td Dialect.h.inc -gen-dialect-decls)
+tile_tablegen(Dialect/Dialect.td Dialect.cpp.inc -gen-dialect-defs)
+tile_tablegen(Dialect/Dialect.td Enums.h.inc -gen-enum-decls)
+tile_tablegen(Dialect/Dialect.td Enums.cpp.inc -gen-enum-defs)
+tile_tablegen(Dialect/Dialect.td Attributes.h.inc -gen-attrdef-decls)
+tile_tablegen(Dialect/Dialect.td Attributes.cpp.inc -gen-attrdef-defs)
+tile_tablegen(Dialect/Dialect.td Types.h.inc -gen-typedef-decls)
+tile_tablegen(Dialect/Dialect.td Types.cpp.inc -gen-typedef-defs)
+tile_tablegen(Dialect/Ops.td Ops.h.inc -gen-op-decls)
+tile_tablegen(Dialect/Ops.td Ops.cpp.inc -gen-op-defs)
+
+tile_library(Dialect MLIR Dialect.cpp Folders.cpp Layout.cpp Ops.cpp Verifiers.cpp
+             LINK MLIRArithDialect MLIRFuncDialect MLIRMathDialect MLIRSCFDialect)

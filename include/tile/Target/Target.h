@@ -27,7 +27,7 @@ enum class Entries : uint8_t {
   Plain,
 };
 
-struct LoweringOptions {
+struct PipelineOptions {
   Entries entries = Entries::All;
   bool remarks = false;
 };
@@ -38,7 +38,7 @@ void registerPasses();
 
 /// Adds the passes that turn a module of kernels into NVVM.
 void buildLoweringPipeline(mlir::OpPassManager &passes,
-                           const LoweringOptions &options);
+                           const PipelineOptions &options);
 
 /// Reads the description that lowering leaves on a module.
 llvm::FailureOr<LaunchDescription> getLaunchDescription(mlir::ModuleOp module);

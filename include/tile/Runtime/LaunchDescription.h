@@ -93,7 +93,14 @@ struct LaunchDescription {
   std::vector<KernelDescription> kernels;
 };
 
+/// Reads `sm_80`, `sm_86`, `sm_89` or `sm_90a`; `sm_90` means the last.
+llvm::Expected<unsigned> parseArch(llvm::StringRef name);
+std::string getArchName(unsigned arch);
+/// What TILE_ARCH says, or else 90.
+llvm::Expected<unsigned> getSimulatorArch();
+
 llvm::json::Value toJSON(const LaunchDescription &description);
+/// Accepts only a description that is safe to launch by.
 bool fromJSON(const llvm::json::Value &json, LaunchDescription &description,
               llvm::json::Path path);
 

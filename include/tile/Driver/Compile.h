@@ -1,0 +1,87 @@
+// The one way from source to PTX, for the tools, the C API and Python.
+
+#ifndef TILE_DRIVER_COMPILE_H
+#define TILE_DRIVER_COMPILE_H
+
+#include "tile/Frontend/Frontend.h"
+#include "tile/Runtime/Error.h"
+#include "tile/Runtime/Facts.h"
+#include "tile/Target/Target.h"
+
+namespace tile {
+
+/// The forms that a program passes through, in order.
+enum class Stage : uint8_t { Tile, NVVM, LLVM, PTX };
+
+struct CompileOptions {
+  /// Empty means every kernel of a `.tile` file, or the only one of another.
+  /// With `bindings` or a `signature`, a `.tile` file gives its first.
+  std::string kernel;
+
+  /// One for each parameter. Without them, a parameter is what `source.defines`
+  /// says, else what `signature` says, else what it is declared to be.
+  std::optional<std::vector<Binding>> bindings;
+  /// With `bindings`: none, or one for each argument passed at launch.
+  std::vector<Facts> facts;
+  /// The types of the non-constant parameters in order: `*fp32:16,i32`.
+  std::string signature;
+  SourceOptions source;
+
+  /// 80, 86, 89, or 90 for sm_90a. Unless given, this and the next two are what
+  /// the source says, else 80, 4 and 3.
+  std::optional<unsigned> arch;
+  std::optional<int> numWarps, numStages;
+  /// Checks indices, and keeps the kernel's asserts.
+  bool checked = false;
+  /// Never fuses a multiply with an add.
+  bool noFma = false;
+  Entries entries = Entries::All;
+
+  /// Where to stop.
+  Stage stage = Stage::PTX;
+  /// Gives the text of every stage up to the last, and not of the last alone.
+  bool keepStages = false;
+  /// Prints MLIR with source locations, so that compiling the text of the tile
+  /// stage gives what compiling its source would have.
+  bool locations = false;
+  bool remarks = false;
+  /// Verifies the IR after every pass.
+  bool verifyEach = false;
+};
+
+struct Compilation {
+  /// By Stage.
+  std::array<std::string, 4> texts;
+  /// Empty before the NVVM stage.
+  LaunchDescription description;
+  /// Remarks and warnings, each a whole message with no final newline.
+  std::vector<std::string> remarks;
+  /// What `static_print` printed, a line for each call.
+  std::vector<std::string> printed;
+  /// The source files that were read, the program's own first.
+  std::vector<std::string> files;
+
+  const std::string &text(Stage stage) const {
+    return texts[static_cast<size_t>(stage)];
+  }
+};
+
+/// Compiles a file whose contents are `text`: tile IR if `path` ends in
+/// `.mlir`, and otherwise `.tile` or Triton source. All errors are Failures.
+/// Any number of threads may compile at once.
+llvm::Expected<Compilation> compile(llvm::StringRef text, llvm::StringRef path,
+                                    const CompileOptions &options);
+
+/// Compiles source that is already parsed. Names are looked up on this thread.
+llvm::Expected<Compilation> compile(Program &program,
+                                    const CompileOptions &options);
+
+/// Turns an error of the front end into a Failure of the kind `Compile`.
+llvm::Error asFailure(llvm::Error error);
+
+/// Names the compiler's build: equal names mean equal output.
+std::string getBuildId();
+
+} // namespace tile
+
+#endif // TILE_DRIVER_COMPILE_H

@@ -1,0 +1,63 @@
+// The parts of the CUDA driver that callers of kernels need. The driver is
+// loaded on first use, so nothing links to it.
+
+#ifndef TILE_RUNTIME_CUDA_H
+#define TILE_RUNTIME_CUDA_H
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+
+namespace tile::cuda {
+
+/// A CUstream or a cudaStream_t. Null is the default stream.
+using Stream = void *;
+
+struct Device {
+  std::string name;
+  /// The architecture to compile for: 80, 86, 89 or 90.
+  unsigned arch = 0;
+  uint64_t cacheBytes = 0;
+};
+
+/// Fails, saying why, if there is no driver, no such GPU, or one too old.
+llvm::Expected<Device> getDevice(int ordinal);
+
+/// The device of this thread's context; 0 if it has none.
+llvm::Expected<int> currentDevice();
+
+/// The device whose memory `address` is in; -1 if the GPU cannot reach it.
+llvm::Expected<int> deviceOf(uint64_t address);
+
+/// Gives this thread the device's primary context, unless it already has a
+/// context on that device.
+llvm::Error useDevice(int ordinal);
+
+/// Waits for a stream, and reports a kernel on it that failed.
+llvm::Error synchronize(Stream stream);
+
+/// Memory in the current context.
+class Memory {
+public:
+  static llvm::Expected<Memory> allocate(uint64_t bytes);
+  Memory(Memory &&other) noexcept : start(std::exchange(other.start, 0)) {}
+  ~Memory();
+
+  uint64_t address() const { return start; }
+  llvm::Error write(const void *from, uint64_t bytes) const;
+  llvm::Error read(void *to, uint64_t bytes) const;
+
+private:
+  explicit Memory(uint64_t start) : start(start) {}
+  uint64_t start;
+};
+
+/// The median time in seconds of what `launch` puts on `stream`, each run
+/// starting with a cold L2 cache, over about `budget` seconds of runs.
+llvm::Expected<double> benchmark(llvm::function_ref<llvm::Error()> launch,
+                                 Stream stream, double budget = 0.1);
+
+} // namespace tile::cuda
+
+#endif // TILE_RUNTIME_CUDA_H

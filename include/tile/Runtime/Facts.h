@@ -1,0 +1,50 @@
+// The arguments of a call, and what a compiler may assume of them.
+
+#ifndef TILE_RUNTIME_FACTS_H
+#define TILE_RUNTIME_FACTS_H
+
+#include "tile/Runtime/DType.h"
+
+namespace tile {
+
+/// An address, or a number's bits in the low bytes. Higher bytes are ignored.
+using Argument = uint64_t;
+
+/// The low `bytes` of an argument, read as signed.
+constexpr int64_t signExtend(Argument argument, unsigned bytes) {
+  unsigned unused = 64 - 8 * bytes;
+  return static_cast<int64_t>(argument << unused) >> unused;
+}
+
+/// What holds for one argument. The default promises nothing.
+struct Facts {
+  static constexpr uint8_t kMaxMultiple = 16;
+
+  /// A power of two that divides it; in bytes, for a pointer.
+  uint8_t multipleOf = 1;
+  bool isOne = false;
+  /// Its top bit is clear.
+  bool isNonNegative = false;
+
+  /// All that holds for `argument`. Calls with equal facts can share code.
+  static constexpr Facts of(Argument argument, DType type, bool isPointer) {
+    uint64_t capped = argument | kMaxMultiple;
+    auto lowestBit = static_cast<uint8_t>(capped & -capped);
+    if (isPointer)
+      return {lowestBit};
+    const DTypeInfo &number = info(type);
+    if (number.kind == DTypeInfo::Float || number.kind == DTypeInfo::Bool)
+      return {};
+    int64_t value = signExtend(argument, number.bytes);
+    return {lowestBit, value == 1, value >= 0};
+  }
+
+  /// The facts as a part of a cache's key.
+  constexpr uint8_t key() const {
+    return multipleOf | isOne << 5 | isNonNegative << 6;
+  }
+};
+
+} // namespace tile
+
+#endif // TILE_RUNTIME_FACTS_H

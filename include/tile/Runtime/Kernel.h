@@ -1,0 +1,70 @@
+// A compiled kernel, ready to launch on a GPU or in the simulator.
+
+#ifndef TILE_RUNTIME_KERNEL_H
+#define TILE_RUNTIME_KERNEL_H
+
+#include "tile/Runtime/Cuda.h"
+#include "tile/Runtime/Error.h"
+#include "tile/Runtime/Facts.h"
+#include "tile/Runtime/LaunchDescription.h"
+#include "tile/Simulator/Simulator.h"
+
+namespace tile {
+
+/// How many programs run along each axis. A zero launches nothing.
+using Grid = std::array<int64_t, 3>;
+
+/// Threads may share a kernel. `arguments` has one value for each of the
+/// description's parameters. All errors are Failures.
+class Kernel {
+public:
+  /// `cubin` is the PTX assembled; without it the driver does that.
+  Kernel(KernelDescription description, std::string ptx,
+         std::string cubin = {});
+  ~Kernel();
+
+  const KernelDescription &getDescription() const { return description; }
+  const std::string &getPtx() const { return ptx; }
+
+  /// The grid that the source declares, if it does.
+  std::optional<Grid> getGrid(llvm::ArrayRef<Argument> arguments) const;
+
+  /// The entry that a launch would take, or null if no entry's conditions hold.
+  const EntryDescription *select(llvm::ArrayRef<Argument> arguments,
+                                 const Grid &grid) const;
+
+  /// Puts a launch on `stream`, in this thread's context. It gives false, and
+  /// does nothing, if no entry's conditions hold. Only the first launch in a
+  /// context allocates; the code stays loaded as long as the context lives,
+  /// since a captured graph may still need it.
+  llvm::Expected<bool> launch(llvm::ArrayRef<Argument> arguments,
+                              const Grid &grid, cuda::Stream stream) const;
+
+  /// Runs to the end in the simulator, where pointers are host addresses in
+  /// `buffers`. It gives nothing if no entry's conditions hold.
+  llvm::Expected<std::optional<sim::Result>>
+  simulate(llvm::ArrayRef<Argument> arguments, const Grid &grid,
+           std::vector<sim::Buffer> buffers,
+           const sim::Options &options = {}) const;
+
+  struct Resources {
+    int registers = 0;
+    /// Local memory of a thread, which is where registers spill.
+    int localBytes = 0;
+  };
+  /// Loads the code into this thread's context, and describes the first entry.
+  llvm::Expected<Resources> load() const;
+
+private:
+  struct Loaded;
+  struct Cache;
+  llvm::Expected<const Loaded *> getLoaded() const;
+
+  KernelDescription description;
+  std::string ptx, cubin;
+  std::unique_ptr<Cache> cache;
+};
+
+} // namespace tile
+
+#endif // TILE_RUNTIME_KERNEL_H

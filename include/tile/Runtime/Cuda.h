@@ -37,6 +37,9 @@ llvm::Error useDevice(int ordinal);
 /// Waits for a stream, and reports a kernel on it that failed.
 llvm::Error synchronize(Stream stream);
 
+/// Whether work put on a stream goes into a graph, and does not run.
+llvm::Expected<bool> isCapturing(Stream stream);
+
 /// Memory in the current context.
 class Memory {
 public:
@@ -45,8 +48,9 @@ public:
   ~Memory();
 
   uint64_t address() const { return start; }
-  llvm::Error write(const void *from, uint64_t bytes) const;
-  llvm::Error read(void *to, uint64_t bytes) const;
+  llvm::Error write(const void *from, uint64_t bytes,
+                    uint64_t offset = 0) const;
+  llvm::Error read(void *to, uint64_t bytes, uint64_t offset = 0) const;
 
 private:
   explicit Memory(uint64_t start) : start(start) {}

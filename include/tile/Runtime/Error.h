@@ -49,11 +49,15 @@ llvm::Error fail(const llvm::Twine &text, ErrorKind kind = ErrorKind::Usage);
 /// Consumes an error. One that is no Failure gets the kind `Usage`.
 Failure takeFailure(llvm::Error error);
 
-/// Formats `FILE:LINE:COL: SEVERITY: TEXT`, then the line of `source` and a
-/// caret. With no `source`, the file is read if it can be.
+/// Formats `FILE:LINE:COL: SEVERITY: TEXT` and then, unless it is empty, the
+/// source line with a caret under it. Columns count bytes from 1.
 std::string formatMessage(llvm::StringRef file, unsigned line, unsigned column,
                           llvm::StringRef severity, llvm::StringRef text,
-                          llvm::StringRef source = {});
+                          llvm::StringRef sourceLine);
+
+/// A line of a text, or of a file; empty if there is none.
+llvm::StringRef getLine(llvm::StringRef text, unsigned line);
+std::string readLine(llvm::StringRef file, unsigned line);
 
 } // namespace tile
 

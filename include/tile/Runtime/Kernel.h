@@ -41,11 +41,12 @@ public:
                               const Grid &grid, cuda::Stream stream) const;
 
   /// Runs to the end in the simulator, where pointers are host addresses in
-  /// `buffers`. It gives nothing if no entry's conditions hold.
+  /// `buffers`. It gives nothing if no entry's conditions hold. A persistent
+  /// entry gets at most `maxBlocks` blocks; 0 means one for each program.
   llvm::Expected<std::optional<sim::Result>>
   simulate(llvm::ArrayRef<Argument> arguments, const Grid &grid,
-           std::vector<sim::Buffer> buffers,
-           const sim::Options &options = {}) const;
+           std::vector<sim::Buffer> buffers, const sim::Options &options = {},
+           unsigned maxBlocks = 0) const;
 
   struct Resources {
     int registers = 0;

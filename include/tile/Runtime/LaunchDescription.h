@@ -46,6 +46,7 @@ using HostValue = unsigned;
 
 /// A tiled CUtensorMap that fills with zeros. Axes run from the innermost out.
 struct TensorMapDescription {
+  static constexpr unsigned kMaxRank = 5;
   HostValue base = 0;
   unsigned elementBytes = 0;
   std::vector<HostValue> extents;
@@ -75,6 +76,9 @@ struct ParameterDescription {
   std::string name;
   DType type = DType::I32; // of the pointee, for a pointer; a bool takes a byte
   bool isPointer = false;
+
+  unsigned getBytes() const { return isPointer ? 8 : info(type).bytes; }
+  bool operator==(const ParameterDescription &) const = default;
 };
 
 struct KernelDescription {

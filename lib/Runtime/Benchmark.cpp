@@ -1,0 +1,81 @@
+// Times launches with the GPU's own clock.
+
+#include "CudaApi.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <chrono>
+
+using namespace llvm;
+
+namespace tile::cuda {
+namespace {
+
+class Timer {
+public:
+  Timer() {
+    api().cuEventCreate(&start, 0);
+    api().cuEventCreate(&stop, 0);
+  }
+  Timer(const Timer &) = delete;
+  ~Timer() {
+    api().cuEventDestroy(start);
+    api().cuEventDestroy(stop);
+  }
+
+  Error record(function_ref<Error()> launch, Stream stream) {
+    if (Error error = check(api().cuEventRecord(start, stream), "time a run"))
+      return error;
+    if (Error error = launch())
+      return error;
+    return check(api().cuEventRecord(stop, stream), "time a run");
+  }
+
+  /// Valid once the stream has finished.
+  double seconds() const {
+    float milliseconds = 0;
+    api().cuEventElapsedTime(&milliseconds, start, stop);
+    return milliseconds / 1e3;
+  }
+
+private:
+  Event start = nullptr, stop = nullptr;
+};
+
+} // namespace
+
+Expected<double> benchmark(function_ref<Error()> launch, Stream stream,
+                           double budget) {
+  // The first launch may load code, so it does not count.
+  if (Error error = launch())
+    return error;
+  Expected<int> cacheBytes = getAttribute(DeviceAttribute::CacheBytes);
+  if (!cacheBytes)
+    return cacheBytes.takeError();
+  // Writing this much evicts the cache, and keeps the GPU busy while the host
+  // queues the next launch.
+  uint64_t words = *cacheBytes;
+  Expected<Memory> scratch = Memory::allocate(4 * words);
+  if (!scratch)
+    return scratch.takeError();
+
+  std::array<Timer, 5> timers;
+  std::vector<double> times;
+  auto end =
+      std::chrono::steady_clock::now() + std::chrono::duration<double>(budget);
+  do {
+    for (Timer &timer : timers) {
+      api().cuMemsetD32Async(scratch->address(), 0, words, stream);
+      if (Error error = timer.record(launch, stream))
+        return error;
+    }
+    if (Error error = synchronize(stream))
+      return error;
+    for (const Timer &timer : timers)
+      times.push_back(timer.seconds());
+  } while (std::chrono::steady_clock::now() < end);
+  sort(times);
+  return times[times.size() / 2];
+}
+
+} // namespace tile::cuda

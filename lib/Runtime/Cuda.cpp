@@ -1,0 +1,161 @@
+// Loads the CUDA driver, and wraps its devices and memory.
+
+#include "CudaApi.h"
+#include "tile/Runtime/Error.h"
+
+#include <dlfcn.h>
+
+using namespace llvm;
+
+namespace tile::cuda {
+
+static Api functions;
+
+const Api &api() { return functions; }
+
+/// Gives the reason why the driver cannot be used, or the empty string.
+static std::string openDriver() {
+  void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (!library)
+    return "there is no CUDA driver (libcuda.so.1)";
+#define TILE_RESOLVE(name, suffix, ...)                                        \
+  functions.cu##name = reinterpret_cast<decltype(Api::cu##name)>(              \
+      dlsym(library, "cu" #name suffix));                                      \
+  if (!functions.cu##name)                                                     \
+    return "the CUDA driver lacks cu" #name                                    \
+           "; install one for CUDA 12 or later";
+  TILE_CUDA_FUNCTIONS(TILE_RESOLVE)
+#undef TILE_RESOLVE
+  return toString(check(functions.cuInit(0), "start the CUDA driver"));
+}
+
+Error initialize() {
+  static const std::string problem = openDriver();
+  return problem.empty() ? Error::success() : fail(problem, ErrorKind::Device);
+}
+
+Error check(Status status, const char *action) {
+  if (status == Status::Success)
+    return Error::success();
+  const char *reason = nullptr;
+  api().cuGetErrorString(status, &reason);
+  return fail(Twine("cannot ") + action + ": " + (reason ? reason : "failed") +
+                  " (CUDA error " + Twine(static_cast<int>(status)) + ")",
+              status == Status::LaunchOutOfResources ? ErrorKind::OutOfResources
+                                                     : ErrorKind::Device);
+}
+
+/// The latest architecture whose code a GPU runs. Code for sm_90a runs on
+/// nothing later, so newer GPUs take sm_89.
+static unsigned getArch(int major, int minor) {
+  int capability = major * 10 + minor;
+  if (capability == 90)
+    return 90;
+  return capability >= 89 ? 89 : capability >= 86 ? 86 : 80;
+}
+
+Expected<Device> getDevice(int ordinal) {
+  if (Error error = initialize())
+    return error;
+  int device = 0;
+  if (Error error = check(api().cuDeviceGet(&device, ordinal), "find the GPU"))
+    return error;
+  auto get = [&](DeviceAttribute attribute) {
+    int value = 0;
+    api().cuDeviceGetAttribute(&value, attribute, device);
+    return value;
+  };
+  std::array<char, 256> name = {};
+  api().cuDeviceGetName(name.data(), name.size() - 1, device);
+  int major = get(DeviceAttribute::Major), minor = get(DeviceAttribute::Minor);
+  if (major < 8)
+    return fail(Twine(name.data()) + " has compute capability " + Twine(major) +
+                    "." + Twine(minor) + ", and 8.0 is the least supported",
+                ErrorKind::Device);
+  return Device{name.data(), getArch(major, minor),
+                static_cast<uint64_t>(get(DeviceAttribute::CacheBytes))};
+}
+
+Expected<int> currentDevice() {
+  if (Error error = initialize())
+    return error;
+  int device = 0;
+  return api().cuCtxGetDevice(&device) == Status::Success ? device : 0;
+}
+
+Expected<int> getAttribute(DeviceAttribute attribute) {
+  Expected<int> device = currentDevice();
+  if (!device)
+    return device;
+  int value = 0;
+  if (Error error =
+          check(api().cuDeviceGetAttribute(&value, attribute, *device),
+                "query the GPU"))
+    return error;
+  return value;
+}
+
+Expected<int> deviceOf(uint64_t address) {
+  if (Error error = initialize())
+    return error;
+  constexpr int kDeviceOrdinal = 9;
+  int device = 0;
+  Status status = api().cuPointerGetAttribute(&device, kDeviceOrdinal, address);
+  return status == Status::Success ? device : -1;
+}
+
+Error useDevice(int ordinal) {
+  if (Error error = initialize())
+    return error;
+  int current = 0;
+  if (api().cuCtxGetDevice(&current) == Status::Success && current == ordinal)
+    return Error::success();
+  Context context = nullptr;
+  Status status = api().cuDevicePrimaryCtxRetain(&context, ordinal);
+  if (status == Status::Success)
+    status = api().cuCtxSetCurrent(context);
+  return check(status, "use the GPU");
+}
+
+Error synchronize(Stream stream) {
+  if (Error error = initialize())
+    return error;
+  return check(api().cuStreamSynchronize(stream), "finish the kernel");
+}
+
+Expected<bool> isCapturing(Stream stream) {
+  if (Error error = initialize())
+    return error;
+  int state = 0;
+  if (Error error =
+          check(api().cuStreamIsCapturing(stream, &state), "query the stream"))
+    return error;
+  return state != 0;
+}
+
+Expected<Memory> Memory::allocate(uint64_t bytes) {
+  if (Error error = initialize())
+    return error;
+  uint64_t start = 0;
+  if (Error error = check(api().cuMemAlloc(&start, std::max<size_t>(bytes, 1)),
+                          "allocate memory on the GPU"))
+    return error;
+  return Memory(start);
+}
+
+Memory::~Memory() {
+  if (start)
+    api().cuMemFree(start);
+}
+
+Error Memory::write(const void *from, uint64_t bytes, uint64_t offset) const {
+  return check(api().cuMemcpyHtoD(start + offset, from, bytes),
+               "copy to the GPU");
+}
+
+Error Memory::read(void *to, uint64_t bytes, uint64_t offset) const {
+  return check(api().cuMemcpyDtoH(to, start + offset, bytes),
+               "copy from the GPU");
+}
+
+} // namespace tile::cuda

@@ -1,0 +1,61 @@
+#include "tile/Runtime/Error.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace llvm;
+
+namespace tile {
+
+char Failure::ID;
+
+Error fail(const Twine &text, ErrorKind kind) {
+  return make_error<Failure>(kind, text.str());
+}
+
+Failure takeFailure(Error error) {
+  Failure result(ErrorKind::Usage, "");
+  handleAllErrors(
+      std::move(error), [&](Failure &failure) { result = std::move(failure); },
+      [&](const ErrorInfoBase &other) { result.text = other.message(); });
+  return result;
+}
+
+std::string formatMessage(StringRef file, unsigned line, unsigned column,
+                          StringRef severity, StringRef text,
+                          StringRef sourceLine) {
+  std::string message;
+  raw_string_ostream os(message);
+  os << file;
+  if (line)
+    os << ':' << line << ':' << std::max(column, 1U);
+  os << ": " << severity << ": " << text;
+  if (sourceLine.empty())
+    return message;
+  os << '\n' << sourceLine << '\n';
+  for (char byte : sourceLine.take_front(std::max(column, 1U) - 1)) {
+    bool continuesCharacter = (byte & 0xC0) == 0x80;
+    if (!continuesCharacter)
+      os << (byte == '\t' ? '\t' : ' ');
+  }
+  os << '^';
+  return message;
+}
+
+StringRef getLine(StringRef text, unsigned line) {
+  if (!line)
+    return {};
+  text.consume_front("\xEF\xBB\xBF");
+  while (--line && !text.empty())
+    text = text.split('\n').second;
+  return text.split('\n').first.rtrim('\r');
+}
+
+std::string readLine(StringRef file, unsigned line) {
+  if (!sys::fs::is_regular_file(file))
+    return {};
+  auto buffer = MemoryBuffer::getFile(file);
+  return buffer ? getLine((*buffer)->getBuffer(), line).str() : "";
+}
+
+} // namespace tile

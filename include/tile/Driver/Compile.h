@@ -8,6 +8,12 @@
 #include "tile/Runtime/Facts.h"
 #include "tile/Target/Target.h"
 
+#include <functional>
+
+namespace mlir {
+class PassManager;
+} // namespace mlir
+
 namespace tile {
 
 /// The forms that a program passes through, in order.
@@ -47,6 +53,8 @@ struct CompileOptions {
   bool remarks = false;
   /// Verifies the IR after every pass.
   bool verifyEach = false;
+  /// Adds instrumentation, or passes that run before the lowering.
+  std::function<llvm::LogicalResult(mlir::PassManager &)> preparePasses;
 };
 
 struct Compilation {
@@ -66,8 +74,11 @@ struct Compilation {
   }
 };
 
-/// Compiles a file whose contents are `text`: tile IR if `path` ends in
-/// `.mlir`, and otherwise `.tile` or Triton source. All errors are Failures.
+/// Whether a file holds MLIR, and not `.tile` or Triton source: by the ending
+/// of its name, or else by its contents.
+bool isIR(llvm::StringRef text, llvm::StringRef path);
+
+/// Compiles a file whose contents are `text`. All errors are Failures.
 /// Any number of threads may compile at once.
 llvm::Expected<Compilation> compile(llvm::StringRef text, llvm::StringRef path,
                                     const CompileOptions &options);
@@ -78,6 +89,13 @@ llvm::Expected<Compilation> compile(Program &program,
 
 /// Turns an error of the front end into a Failure of the kind `Compile`.
 llvm::Error asFailure(llvm::Error error);
+
+/// A Failure at a parameter's or a kernel's declaration.
+llvm::Error failAt(const SourceMessage &place, const llvm::Twine &text);
+
+/// Runs `work` with room for deep recursion, as the back end needs, and turns a
+/// fatal error inside LLVM into a Failure.
+llvm::Error runOnLargeStack(llvm::function_ref<llvm::Error()> work);
 
 /// Names the compiler's build: equal names mean equal output.
 std::string getBuildId();

@@ -1,0 +1,39 @@
+// How values and type names from a command line become a kernel's bindings.
+
+#ifndef TILE_DRIVER_BINDINGS_H
+#define TILE_DRIVER_BINDINGS_H
+
+#include "tile/Driver/Compile.h"
+
+namespace tile {
+
+struct BoundParameters {
+  std::vector<Binding> bindings;
+  std::vector<Facts> facts;
+};
+
+/// Binds each parameter as the options' defines and signature, or else its
+/// declaration, say.
+llvm::Expected<BoundParameters> bindParameters(const KernelDeclaration &kernel,
+                                               const CompileOptions &options);
+
+/// The type that a number has as an argument, where no annotation says: bool,
+/// f32, or the first of i32, i64 and u64 that holds it.
+std::optional<DType> getArgumentType(const Constant &value);
+
+/// Whether an integer type holds `value`.
+bool fits(Integer value, DType type);
+
+/// Fails unless the parameter's annotation allows `type`.
+llvm::Error checkType(const Parameter &parameter, ArgumentType type);
+
+/// `i32` or `ptr[f16]`.
+std::string toString(ArgumentType type);
+
+/// Splits a list at the commas outside brackets and quotes, and trims the
+/// items.
+std::vector<llvm::StringRef> splitList(llvm::StringRef list);
+
+} // namespace tile
+
+#endif // TILE_DRIVER_BINDINGS_H

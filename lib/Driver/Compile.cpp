@@ -1,0 +1,283 @@
+// Reads source or IR into a module, and takes that through the stages.
+
+#include "Diagnostics.h"
+#include "tile/Dialect/Dialect.h"
+#include "tile/Driver/Bindings.h"
+#include "tile/Driver/Toolkit.h"
+
+#include "mlir/IR/Verifier.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using llvm::Error;
+using llvm::Expected;
+
+namespace tile {
+namespace {
+
+class Compiler {
+public:
+  explicit Compiler(const CompileOptions &options) : options(options) {
+    DialectRegistry registry;
+    registerDialects(registry);
+    context.appendDialectRegistry(registry);
+    context.loadDialect<TileDialect>();
+  }
+
+  Error read(Program &program);
+  Error read(StringRef ir, StringRef path);
+  Expected<Compilation> finish();
+
+private:
+  Error addKernel(Program &program, const KernelDeclaration &kernel);
+  void applyOptions();
+  LogicalResult runPasses(bool lowers);
+  LogicalResult runStages();
+  bool isKept(Stage stage) const {
+    return stage == options.stage || options.keepStages;
+  }
+  std::string &text(Stage stage) {
+    return result.texts[static_cast<size_t>(stage)];
+  }
+  void keepIR(Stage stage);
+
+  const CompileOptions &options;
+  Compilation result;
+  MLIRContext context{MLIRContext::Threading::DISABLED};
+  Diagnostics diagnostics{&context, result.remarks};
+  Builder builder{&context};
+  OwningOpRef<ModuleOp> module;
+};
+
+} // namespace
+
+static Error checkOptions(const CompileOptions &options) {
+  constexpr int kMaxStages = 64;
+  if (int warps = options.numWarps.value_or(1);
+      warps < 1 || warps > 32 || !llvm::isPowerOf2_32(warps))
+    return fail("the number of warps must be 1, 2, 4, 8, 16 or 32, not " +
+                Twine(warps));
+  if (int stages = options.numStages.value_or(1);
+      stages < 0 || stages > kMaxStages)
+    return fail("the number of stages must be 1 to " + Twine(kMaxStages) +
+                ", not " + Twine(stages));
+  return parseArch(getArchName(options.arch.value_or(80))).takeError();
+}
+
+Error Compiler::addKernel(Program &program, const KernelDeclaration &kernel) {
+  Expected<BoundParameters> bound =
+      options.bindings ? BoundParameters{*options.bindings, options.facts}
+                       : bindParameters(kernel, options);
+  if (!bound)
+    return bound.takeError();
+  int warps = options.numWarps.value_or(kernel.numWarps.value_or(4));
+  LoweringOptions lowering;
+  lowering.checked = options.checked;
+  lowering.computeCapability = static_cast<int>(options.arch.value_or(80));
+  lowering.numWarps = warps;
+  Expected<LoweredKernel> lowered =
+      program.lower(kernel, bound->bindings, lowering, *module);
+  if (!lowered)
+    return asFailure(lowered.takeError());
+  llvm::append_range(result.printed, lowered->printed);
+
+  auto function = cast<func::FuncOp>(module->getBody()->back());
+  function->setAttr(attr::kNumWarps, builder.getI32IntegerAttr(warps));
+  if (kernel.numStages)
+    function->setAttr(attr::kNumStages, builder.getI32IntegerAttr(
+                                            std::max(*kernel.numStages, 1)));
+  if (!bound->facts.empty() &&
+      bound->facts.size() != function.getNumArguments())
+    return fail("there are facts for " + Twine(bound->facts.size()) +
+                " arguments, but '" + kernel.name + "' takes " +
+                Twine(function.getNumArguments()));
+  for (auto [index, facts] : llvm::enumerate(bound->facts)) {
+    if (facts.multipleOf > 1)
+      function.setArgAttr(index, attr::kMultipleOf,
+                          builder.getI32IntegerAttr(facts.multipleOf));
+    if (facts.isOne)
+      function.setArgAttr(index, attr::kOne, builder.getUnitAttr());
+    if (facts.isNonNegative)
+      function.setArgAttr(index, attr::kNonNegative, builder.getUnitAttr());
+  }
+  return Error::success();
+}
+
+static bool mentions(StringRef text, StringRef name) {
+  auto isWordAt = [&](size_t at) {
+    return at < text.size() && (llvm::isAlnum(text[at]) || text[at] == '_');
+  };
+  for (size_t at = 0; (at = text.find(name, at)) != StringRef::npos; ++at)
+    if (!isWordAt(at - 1) && !isWordAt(at + name.size()))
+      return true;
+  return false;
+}
+
+Error Compiler::read(Program &program) {
+  std::string path = program.files().front().path;
+  module = ModuleOp::create(FileLineColLoc::get(&context, path, 1, 1));
+  ArrayRef<KernelDeclaration> kernels = program.kernels();
+  if (kernels.empty() || path.ends_with(".py") || !options.kernel.empty() ||
+      options.bindings || !options.signature.empty()) {
+    Expected<const KernelDeclaration *> kernel = program.find(options.kernel);
+    if (!kernel)
+      return asFailure(kernel.takeError());
+    kernels = **kernel;
+  }
+  diagnostics.files = program.files();
+  for (const KernelDeclaration &kernel : kernels)
+    if (Error error = addKernel(program, kernel))
+      return error;
+
+  diagnostics.files = program.files();
+  for (const auto &define : options.source.defines)
+    if (llvm::none_of(diagnostics.files, [&](const Program::File &file) {
+          return mentions(file.text, define.first);
+        }))
+      return fail("-D " + define.first + ": " + path + " has no such name");
+  if (options.verifyEach && failed(verify(*module)))
+    return diagnostics.takeError();
+  return Error::success();
+}
+
+Error Compiler::read(StringRef ir, StringRef path) {
+  if (!options.signature.empty() || !options.source.defines.empty())
+    return fail(path + " is IR, which takes neither a signature nor -D");
+  diagnostics.files = {{path.str(), ir}};
+  // The parser needs a terminator after the text.
+  module = parseSourceString<ModuleOp>(ir.str(), &context, path);
+  if (!module)
+    return diagnostics.takeError();
+  if (options.kernel.empty())
+    return Error::success();
+  if (!module->lookupSymbol<func::FuncOp>(options.kernel))
+    return fail(path + " has no kernel '" + options.kernel + "'");
+  for (auto other : llvm::make_early_inc_range(module->getOps<func::FuncOp>()))
+    if (other.getName() != options.kernel)
+      other.erase();
+  return Error::success();
+}
+
+void Compiler::applyOptions() {
+  auto set = [&](Operation *op, StringRef name, int64_t value) {
+    op->setAttr(name, builder.getI32IntegerAttr(static_cast<int>(value)));
+  };
+  set(*module, attr::kVersion, kIRVersion);
+  if (options.arch)
+    set(*module, attr::kArch, *options.arch);
+  for (auto kernel : module->getOps<func::FuncOp>()) {
+    if (options.numWarps)
+      set(kernel, attr::kNumWarps, *options.numWarps);
+    // Triton's programs ask for no pipelining with either 0 or 1.
+    if (options.numStages)
+      set(kernel, attr::kNumStages, std::max(*options.numStages, 1));
+    if (options.checked)
+      kernel->setAttr(attr::kChecked, builder.getUnitAttr());
+    if (options.noFma)
+      kernel->setAttr(attr::kNoFma, builder.getUnitAttr());
+  }
+}
+
+LogicalResult Compiler::runPasses(bool lowers) {
+  PassManager passes(&context, ModuleOp::getOperationName());
+  passes.enableVerifier(options.verifyEach);
+  if (options.preparePasses && failed(options.preparePasses(passes)))
+    return failure();
+  if (lowers)
+    buildLoweringPipeline(passes, {options.entries, options.remarks});
+  return passes.run(*module);
+}
+
+void Compiler::keepIR(Stage stage) {
+  if (!isKept(stage))
+    return;
+  OpPrintingFlags flags;
+  if (options.locations)
+    flags.enableDebugInfo();
+  text(stage).clear();
+  llvm::raw_string_ostream os(text(stage));
+  module->print(os, flags);
+  if (!text(stage).ends_with('\n'))
+    os << '\n';
+}
+
+LogicalResult Compiler::runStages() {
+  bool isLowered =
+      module->getOps<func::FuncOp>().empty() && !module->getBody()->empty();
+  if (!isLowered)
+    applyOptions();
+  if (options.stage == Stage::Tile && failed(runPasses(/*lowers=*/false)))
+    return failure();
+  keepIR(Stage::Tile);
+  if (options.stage == Stage::Tile)
+    return success();
+
+  if (failed(runPasses(!isLowered)))
+    return failure();
+  FailureOr<LaunchDescription> description = getLaunchDescription(*module);
+  if (failed(description))
+    return failure();
+  result.description = std::move(*description);
+  keepIR(Stage::NVVM);
+
+  for (auto [stage, assembly] : {std::pair(Stage::LLVM, Assembly::LLVM),
+                                 std::pair(Stage::PTX, Assembly::PTX)}) {
+    if (stage > options.stage || !isKept(stage))
+      continue;
+    FailureOr<std::string> code = translate(*module, assembly, findLibdevice);
+    if (failed(code))
+      return failure();
+    text(stage) = std::move(*code);
+  }
+  return success();
+}
+
+Expected<Compilation> Compiler::finish() {
+  for (const Program::File &file : diagnostics.files)
+    result.files.push_back(file.path);
+  if (Error error = runOnLargeStack([&] {
+        LogicalResult outcome = runStages();
+        module = nullptr; // Destroying nested regions recurses too.
+        return failed(outcome) ? diagnostics.takeError() : Error::success();
+      }))
+    return error;
+  return std::move(result);
+}
+
+bool isIR(StringRef text, StringRef path) {
+  if (path.ends_with(".tile") || path.ends_with(".py"))
+    return false;
+  return path.ends_with(".mlir") ||
+         llvm::none_of(llvm::split(text, '\n'), [](StringRef line) {
+           return line.ltrim().starts_with("def ");
+         });
+}
+
+Expected<Compilation> compile(Program &program, const CompileOptions &options) {
+  if (Error error = checkOptions(options))
+    return error;
+  Compiler compiler(options);
+  if (Error error = compiler.read(program))
+    return error;
+  return compiler.finish();
+}
+
+Expected<Compilation> compile(StringRef text, StringRef path,
+                              const CompileOptions &options) {
+  if (!isIR(text, path)) {
+    Expected<Program> program = Program::fromSource(text, path, options.source);
+    if (!program)
+      return asFailure(program.takeError());
+    return compile(*program, options);
+  }
+  if (Error error = checkOptions(options))
+    return error;
+  Compiler compiler(options);
+  if (Error error = runOnLargeStack([&] { return compiler.read(text, path); }))
+    return error;
+  return compiler.finish();
+}
+
+} // namespace tile

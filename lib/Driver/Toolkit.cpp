@@ -1,0 +1,107 @@
+#include "tile/Driver/Toolkit.h"
+
+#include "tile/Runtime/Error.h"
+#include "tile/Runtime/LaunchDescription.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
+
+#include <dlfcn.h>
+#include <mutex>
+
+using namespace llvm;
+
+namespace tile {
+
+static std::mutex addedRootsMutex;
+static std::vector<std::string> addedRoots;
+
+void addToolkitRoot(std::string folder) {
+  std::scoped_lock lock(addedRootsMutex);
+  addedRoots.push_back(std::move(folder));
+}
+
+/// The folder above the one that really holds `file`.
+static std::string getPrefix(StringRef file) {
+  SmallString<256> real;
+  if (sys::fs::real_path(file, real))
+    return {};
+  return sys::path::parent_path(sys::path::parent_path(real)).str();
+}
+
+static std::vector<std::string> getRoots() {
+  std::scoped_lock lock(addedRootsMutex);
+  std::vector<std::string> roots = addedRoots;
+  // A build tree holds NVIDIA's wheels, and an installed package lies beside
+  // them.
+  if (Dl_info self; dladdr(reinterpret_cast<void *>(&getRoots), &self))
+    for (StringRef above : {"/", "/../"})
+      for (StringRef wheel : {"nvidia/cu13", "nvidia/cuda_nvcc"})
+        roots.push_back((getPrefix(self.dli_fname) + above + wheel).str());
+  for (const char *variable : {"CUDA_HOME", "CUDA_PATH"})
+    if (const char *root = std::getenv(variable))
+      roots.emplace_back(root);
+  if (ErrorOr<std::string> ptxas = sys::findProgramByName("ptxas"))
+    roots.push_back(getPrefix(*ptxas));
+  roots.emplace_back("/usr/local/cuda");
+  roots.emplace_back("/usr/lib/cuda");
+  return roots;
+}
+
+static std::string findInToolkit(const char *variable, StringRef file) {
+  if (const char *path = std::getenv(variable); path && *path)
+    return path;
+  for (const std::string &root : getRoots())
+    if (std::string path = (root + "/" + file).str(); sys::fs::exists(path))
+      return path;
+  return {};
+}
+
+std::string findLibdevice() {
+  return findInToolkit("TILE_LIBDEVICE", "nvvm/libdevice/libdevice.10.bc");
+}
+
+std::string findPtxas() { return findInToolkit("TILE_PTXAS", "bin/ptxas"); }
+
+static std::string readOrEmpty(const Twine &path) {
+  auto buffer = MemoryBuffer::getFile(path);
+  return buffer ? (*buffer)->getBuffer().str() : "";
+}
+
+Expected<Cubin> assemble(StringRef ptx, unsigned arch) {
+  std::string ptxas = findPtxas();
+  if (ptxas.empty())
+    return fail("cannot find ptxas; install a CUDA toolkit or the "
+                "nvidia-cuda-nvcc wheel, or set TILE_PTXAS");
+  SmallString<128> folder;
+  if (std::error_code code = sys::fs::createUniqueDirectory("tilec", folder))
+    return fail("cannot make a temporary folder: " + code.message());
+  scope_exit cleanUp([&] { (void)sys::fs::remove_directories(folder); });
+  std::string input = (folder + "/kernel.ptx").str(),
+              output = (folder + "/kernel.cubin").str(),
+              log = (folder + "/log").str();
+  if (Error error = writeToOutput(input, [&](raw_ostream &os) {
+        os << ptx;
+        return Error::success();
+      }))
+    return fail(toString(std::move(error)));
+
+  std::string problem, target = "-arch=" + getArchName(arch);
+  int status = sys::ExecuteAndWait(
+      ptxas, {ptxas, "-v", "-lineinfo", target, input, "-o", output},
+      std::nullopt, {StringRef(), StringRef(log), StringRef(log)}, 0, 0,
+      &problem);
+  Cubin cubin = {readOrEmpty(output), readOrEmpty(log)};
+  if (status == 0 && !cubin.bytes.empty())
+    return cubin;
+  bool isTooLarge =
+      StringRef(cubin.log).contains("Register allocation failed") ||
+      StringRef(cubin.log).contains("Insufficient registers");
+  return fail(ptxas + " failed: " + problem + StringRef(cubin.log).rtrim(),
+              isTooLarge ? ErrorKind::OutOfResources : ErrorKind::Compile);
+}
+
+} // namespace tile

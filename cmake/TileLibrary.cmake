@@ -1,7 +1,21 @@
 # How the project's libraries are compiled, and linked into one shared library.
 
-add_compile_options(-Wall -Wextra -Werror -fno-exceptions -ffunction-sections
-                    -fdata-sections -fvisibility-inlines-hidden)
+add_compile_options(-Wall -Wextra $<$<BOOL:${TILE_WERROR}>:-Werror> -fno-exceptions
+                    -ffunction-sections -fdata-sections -fvisibility-inlines-hidden)
+if(TILE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+if(TILE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_link_options(-fsanitize=fuzzer-no-link)
+endif()
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=lld TILE_HAS_LLD)
+if(TILE_HAS_LLD)
+  add_link_options(-fuse-ld=lld)
+endif()
 include_directories(${PROJECT_SOURCE_DIR}/include)
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include ${MLIR_INCLUDE_DIRS}
                     ${LLVM_INCLUDE_DIRS})
@@ -19,7 +33,20 @@ endforeach()
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Empty.cpp CONTENT "")
 add_library(tile SHARED ${PROJECT_BINARY_DIR}/Empty.cpp)
-target_link_options(tile PRIVATE LINKER:--gc-sections,--as-needed,-Bsymbolic,-z,defs)
+set(exports ${CMAKE_CURRENT_LIST_DIR}/libtile.map)
+set_target_properties(tile PROPERTIES LINK_DEPENDS ${exports})
+target_link_options(tile PRIVATE LINKER:--gc-sections,--as-needed,-Bsymbolic,--build-id
+                    LINKER:--version-script=${exports})
+if(NOT TILE_SANITIZE AND NOT TILE_FUZZ)
+  target_link_options(tile PRIVATE LINKER:-z,defs)
+endif()
+# Relocating LLVM's tables is much of a short run's time.
+check_linker_flag(CXX LINKER:-z,pack-relative-relocs,--fatal-warnings TILE_PACKS_RELOCATIONS)
+if(TILE_PACKS_RELOCATIONS)
+  target_link_options(tile PRIVATE LINKER:-z,pack-relative-relocs)
+endif()
+# The C++ interface uses LLVM's strings and containers, which are not exported.
+target_link_libraries(tile INTERFACE $<BUILD_INTERFACE:LLVMSupport>)
 
 # tile_tablegen(Dialect/Ops.td Ops.h.inc -gen-op-decls ...) writes beside the
 # input's own place under the build tree's include folder.
@@ -58,4 +85,5 @@ function(tile_library name)
     target_precompile_headers(Tile${name} REUSE_FROM TilePrecompiled)
   endif()
   target_link_libraries(tile PRIVATE Tile${name} ${arg_LINK} LLVMSupport)
+  set_target_properties(Tile${name} PROPERTIES TILE_LINK "${arg_LINK}")
 endfunction()

@@ -1,0 +1,205 @@
+#include "Arguments.h"
+
+#include "CommandLine.h"
+#include "tile/Driver/Bindings.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace llvm;
+
+namespace tile {
+
+Expected<const Parameter *> Arguments::findParameter(StringRef name) const {
+  std::vector<StringRef> names;
+  for (const Parameter &parameter : kernel.parameters) {
+    if (parameter.name == name)
+      return &parameter;
+    names.emplace_back(parameter.name);
+  }
+  return failAt(kernel.place, "'" + kernel.name + "' has no parameter '" +
+                                  name + "'; it has " +
+                                  (names.empty() ? "none" : join(names, ", ")));
+}
+
+static Expected<Array> loadArray(StringRef text) {
+  std::optional<DType> type;
+  StringRef path = text;
+  if (!text.ends_with(".npy")) {
+    auto [file, name] = text.rsplit(':');
+    path = file;
+    type = parseDTypeSpelling(name);
+    if (!type)
+      return fail("'" + name + "' is no dtype; write one as in x.npy:bf16");
+  }
+  auto file = readFile(path);
+  if (!file)
+    return file.takeError();
+  return readNpy((*file)->getBuffer(), type);
+}
+
+Error Arguments::parse(StringRef name, StringRef text, uint64_t seed) {
+  if (Error error = findParameter(name).takeError())
+    return error;
+  if (isSet(name))
+    return fail("'" + name + "' is given twice");
+  if (text.consume_front("@"))
+    return findBuffer(text).moveInto(values[name.str()]);
+
+  bool isFile =
+      text.ends_with(".npy") || text.rsplit(':').first.ends_with(".npy");
+  if (isFile || isGenerator(text)) {
+    Expected<Array> array =
+        isFile ? loadArray(text) : generate(text, seed ^ xxh3_64bits(name));
+    if (!array)
+      return array.takeError();
+    values[name.str()] = buffers.size();
+    buffers.push_back({name.str(), std::move(*array)});
+    return Error::success();
+  }
+  Expected<Constant> constant = parseConstant(text);
+  if (constant)
+    return set(name, std::move(*constant));
+  consumeError(constant.takeError());
+  return fail("this is no value; give a Python literal (a string in quotes), a "
+              "dtype, PATH.npy, or KIND:DTYPE:SHAPE with one of the kinds "
+              "zeros, ones, full, arange, rand, randn and randint");
+}
+
+Error Arguments::set(StringRef name, Constant value) {
+  if (Error error = findParameter(name).takeError())
+    return error;
+  values[name.str()] = std::move(value);
+  return Error::success();
+}
+
+Expected<size_t> Arguments::findBuffer(StringRef name) const {
+  auto value = values.find(name);
+  if (value != values.end() && std::holds_alternative<size_t>(value->second))
+    return std::get<size_t>(value->second);
+  return fail("no array is given for '" + name + "'");
+}
+
+const Constant *Arguments::getConstant(const Parameter &parameter) const {
+  if (auto value = values.find(parameter.name); value != values.end())
+    return std::get_if<Constant>(&value->second);
+  return parameter.defaultValue ? &*parameter.defaultValue : nullptr;
+}
+
+/// Numbers are passed at launch, also from within a tuple. The rest is fixed.
+static Binding pass(const Constant &value, Call &call) {
+  if (const auto *tuple = value.as<std::vector<Constant>>()) {
+    std::vector<Binding> members;
+    for (const Constant &member : *tuple)
+      members.push_back(pass(member, call));
+    return members;
+  }
+  std::optional<DType> type = getArgumentType(value);
+  if (!type)
+    return value;
+  call.passed.push_back({{*type}, encode(value, *type).value_or(0)});
+  return call.passed.back().type;
+}
+
+Expected<Binding> Arguments::bind(const Parameter &parameter,
+                                  Call &call) const {
+  const std::string &name = parameter.name;
+  const Constant *value = getConstant(parameter);
+  if (!value && !isSet(name))
+    return failAt(parameter.place,
+                  "'" + name + "' has no value; pass " + name + "=VALUE");
+  if (!value) {
+    if (parameter.isConstant)
+      return failAt(parameter.place,
+                    "'" + name + "' is a constant, but is given an array");
+    size_t index = cantFail(findBuffer(name));
+    ArgumentType type = {buffers[index].array.type, /*isPointer=*/true};
+    if (Error error = checkType(parameter, type))
+      return error;
+    call.passed.push_back({type, index});
+    return type;
+  }
+  if (parameter.isConstant || value->as<None>())
+    return *value;
+  if (parameter.isPointer || (parameter.type && parameter.type->isPointer))
+    return failAt(
+        parameter.place,
+        "'" + name + "' is a pointer, but is given " + toString(*value) +
+            "; pass PATH.npy, or a generator such as zeros:f32:16x16");
+  if (!parameter.type && (!value->as<Integer>() || getArgumentType(*value)))
+    return pass(*value, call);
+  ArgumentType type = parameter.type.value_or(ArgumentType{DType::I64});
+  std::optional<Argument> bits = encode(*value, type.dtype);
+  if (!bits)
+    return failAt(parameter.place, "'" + name + "' is " + toString(type) +
+                                       ", which cannot hold " +
+                                       toString(*value));
+  call.passed.push_back({type, *bits});
+  return type;
+}
+
+Expected<Call> Arguments::makeCall() const {
+  Call call;
+  for (const Parameter &parameter : kernel.parameters) {
+    Expected<Binding> binding = bind(parameter, call);
+    if (!binding)
+      return binding.takeError();
+    call.bindings.push_back(std::move(*binding));
+  }
+  return call;
+}
+
+static Error badGrid() {
+  return fail("write X[,Y[,Z]], each a whole number or an expression such as "
+              "2*cdiv(n,BLOCK)");
+}
+
+/// Consumes a product of numbers, parameters and `cdiv(a,b)`.
+Expected<int64_t> Arguments::evaluate(StringRef &text, int depth) const {
+  constexpr int kMaxDepth = 32;
+  int64_t product = 1;
+  do {
+    StringRef word = text.take_front(text.find_first_of("*,()"));
+    text = text.drop_front(word.size());
+    int64_t factor = 0, divisor = 1;
+    if (word == "cdiv" && depth < kMaxDepth && text.consume_front("(")) {
+      for (auto [operand, end] : {std::pair(&factor, ","), {&divisor, ")"}}) {
+        if (Error error = evaluate(text, depth + 1).moveInto(*operand))
+          return error;
+        if (!text.consume_front(end))
+          return badGrid();
+      }
+    } else if (word.getAsInteger(10, factor)) {
+      const auto parameter = find_if(
+          kernel.parameters, [&](const auto &p) { return p.name == word; });
+      const Constant *value = parameter == kernel.parameters.end()
+                                  ? nullptr
+                                  : getConstant(*parameter);
+      if (!value || !value->as<Integer>() || !encode(*value, DType::I64))
+        return badGrid();
+      factor = static_cast<int64_t>(*value->as<Integer>());
+    }
+    if (factor < 0 || divisor == 0 ||
+        MulOverflow(product, divideCeilSigned(factor, divisor), product))
+      return badGrid();
+  } while (text.consume_front("*"));
+  return product;
+}
+
+Expected<Grid> Arguments::evaluateGrid(StringRef spaced) const {
+  std::string compact = spaced.str();
+  erase(compact, ' ');
+  StringRef text = compact;
+  Grid grid = {1, 1, 1};
+  for (int64_t &extent : grid) {
+    if (Error error = evaluate(text, 0).moveInto(extent))
+      return error;
+    if (text.empty())
+      return grid;
+    if (!text.consume_front(","))
+      break;
+  }
+  return badGrid();
+}
+
+} // namespace tile

@@ -1,0 +1,68 @@
+// The NAME=VALUE arguments of tile-run, and the call of a kernel that they
+// make.
+
+#ifndef TILE_LIB_TOOLS_ARGUMENTS_H
+#define TILE_LIB_TOOLS_ARGUMENTS_H
+
+#include "tile/Driver/Compile.h"
+#include "tile/Runtime/Kernel.h"
+#include "tile/Tools/Array.h"
+
+namespace tile {
+
+/// An array, and where it lies.
+struct Buffer {
+  std::string name;
+  Array array;
+  /// The elements between an aligned address and the first one.
+  uint64_t offset = 0;
+};
+
+/// The arguments of one launch.
+struct Call {
+  /// One for each parameter.
+  std::vector<Binding> bindings;
+  /// What is passed at launch. A pointer's value is the index of its buffer.
+  struct Passed {
+    ArgumentType type;
+    Argument value = 0;
+  };
+  std::vector<Passed> passed;
+};
+
+/// The values of a kernel's parameters.
+class Arguments {
+public:
+  explicit Arguments(const KernelDeclaration &kernel) : kernel(kernel) {}
+
+  /// Sets a parameter to a literal, a dtype, a `.npy` file, a generated array,
+  /// or `@NAME` for the array of an earlier argument.
+  llvm::Error parse(llvm::StringRef name, llvm::StringRef text, uint64_t seed);
+  llvm::Error set(llvm::StringRef name, Constant value);
+  bool isSet(llvm::StringRef name) const { return values.contains(name); }
+
+  /// The index in `buffers` of the array that a parameter is set to.
+  llvm::Expected<size_t> findBuffer(llvm::StringRef name) const;
+
+  /// Parameters that are not set take their defaults.
+  llvm::Expected<Call> makeCall() const;
+
+  /// Evaluates `X[,Y[,Z]]`, each made of integers, parameters, `*` and `cdiv`.
+  llvm::Expected<Grid> evaluateGrid(llvm::StringRef text) const;
+
+  std::vector<Buffer> buffers;
+
+private:
+  llvm::Expected<const Parameter *> findParameter(llvm::StringRef name) const;
+  const Constant *getConstant(const Parameter &parameter) const;
+  llvm::Expected<Binding> bind(const Parameter &parameter, Call &call) const;
+  llvm::Expected<int64_t> evaluate(llvm::StringRef &text, int depth) const;
+
+  const KernelDeclaration &kernel;
+  /// A constant, or the index of a buffer.
+  std::map<std::string, std::variant<Constant, size_t>, std::less<>> values;
+};
+
+} // namespace tile
+
+#endif // TILE_LIB_TOOLS_ARGUMENTS_H

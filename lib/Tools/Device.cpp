@@ -1,0 +1,177 @@
+#include "Device.h"
+
+#include "tile/Driver/Toolkit.h"
+
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace llvm;
+
+namespace tile {
+
+void showProgress(const Twine &text) {
+  static bool isShown = false;
+  bool shows = !text.str().empty();
+  if (errs().is_displayed() && (std::exchange(isShown, shows) || shows))
+    errs() << "\r\033[K" << text;
+}
+
+static uint64_t getOffsetBytes(const Buffer &buffer) {
+  return buffer.offset * info(buffer.array.type).bytes;
+}
+
+static std::unique_ptr<Kernel> makeKernel(const Compilation &compilation,
+                                          std::string cubin) {
+  return std::make_unique<Kernel>(compilation.description.kernels.front(),
+                                  compilation.text(Stage::PTX),
+                                  std::move(cubin));
+}
+
+namespace {
+
+class Gpu : public Device {
+public:
+  Expected<std::vector<uint64_t>> upload(ArrayRef<Buffer> buffers) override {
+    copies.clear();
+    std::vector<uint64_t> addresses;
+    for (const Buffer &buffer : buffers) {
+      uint64_t offset = getOffsetBytes(buffer), bytes = buffer.array.bytes();
+      Expected<cuda::Memory> copy = cuda::Memory::allocate(offset + bytes);
+      if (!copy)
+        return copy.takeError();
+      if (Error error = copy->write(buffer.array.at(0), bytes, offset))
+        return error;
+      addresses.push_back(copy->address() + offset);
+      copies.push_back(std::move(*copy));
+    }
+    return addresses;
+  }
+
+  Error download(size_t index, const Buffer &buffer) override {
+    return copies[index].read(buffer.array.at(0), buffer.array.bytes(),
+                              getOffsetBytes(buffer));
+  }
+
+  Expected<std::unique_ptr<Kernel>>
+  load(const Compilation &compilation) override {
+    if (findPtxas().empty())
+      return makeKernel(compilation, {});
+    Expected<Cubin> cubin =
+        assemble(compilation.text(Stage::PTX), compilation.description.arch);
+    if (!cubin)
+      return cubin.takeError();
+    return makeKernel(compilation, std::move(cubin->bytes));
+  }
+
+  Expected<sim::Result> run(const Kernel &kernel, ArrayRef<Argument> arguments,
+                            const Grid &grid) override {
+    if (Error error = kernel.launch(arguments, grid, nullptr).takeError())
+      return error;
+    if (Error error = cuda::synchronize(nullptr))
+      return fail(toString(std::move(error)) +
+                      "; --device sim finds the line at fault",
+                  ErrorKind::Device);
+    return sim::Result();
+  }
+
+  Expected<double> measure(const Kernel &kernel, ArrayRef<Argument> arguments,
+                           const Grid &grid) override {
+    return cuda::benchmark(
+        [&] { return kernel.launch(arguments, grid, nullptr).takeError(); },
+        nullptr);
+  }
+
+  std::string describe(double seconds) const override {
+    return formatv("{0:f2} us", seconds * 1e6);
+  }
+
+private:
+  std::vector<cuda::Memory> copies;
+};
+
+class Simulator : public Device {
+public:
+  Simulator(sim::Options options, unsigned maxBlocks)
+      : options(std::move(options)), maxBlocks(maxBlocks) {
+    this->options.progress = [](uint64_t done, uint64_t blocks) {
+      showProgress("simulating: " + Twine(done) + " of " + Twine(blocks) +
+                   " blocks");
+      return true;
+    };
+  }
+
+  Expected<std::vector<uint64_t>> upload(ArrayRef<Buffer> buffers) override {
+    // As a GPU's allocations are aligned.
+    constexpr Align kAlignment = Align::Constant<256>();
+    copies.clear();
+    views.clear();
+    std::vector<uint64_t> addresses;
+    for (const Buffer &buffer : buffers) {
+      const Array &array = buffer.array;
+      uint64_t offset = getOffsetBytes(buffer);
+      copies.push_back(WritableMemoryBuffer::getNewUninitMemBuffer(
+          offset + array.bytes(), "", kAlignment));
+      if (!copies.back())
+        return fail("there is not enough memory for '" + buffer.name + "'");
+      char *start = copies.back()->getBufferStart() + offset;
+      std::memcpy(start, array.at(0), array.bytes());
+      views.push_back({buffer.name, start, array.bytes(),
+                       info(array.type).bytes, array.shape});
+      addresses.push_back(reinterpret_cast<uint64_t>(start));
+    }
+    return addresses;
+  }
+
+  Error download(size_t index, const Buffer &buffer) override {
+    std::memcpy(buffer.array.at(0), views[index].data, views[index].bytes);
+    return Error::success();
+  }
+
+  Expected<std::unique_ptr<Kernel>>
+  load(const Compilation &compilation) override {
+    return makeKernel(compilation, {});
+  }
+
+  Expected<sim::Result> run(const Kernel &kernel, ArrayRef<Argument> arguments,
+                            const Grid &grid) override {
+    auto result = kernel.simulate(arguments, grid, views, options, maxBlocks);
+    showProgress("");
+    if (!result)
+      return result.takeError();
+    return result->value_or(sim::Result());
+  }
+
+  Expected<double> measure(const Kernel &kernel, ArrayRef<Argument> arguments,
+                           const Grid &grid) override {
+    SaveAndRestore<raw_ostream *> quiet(options.output, &nulls());
+    Expected<sim::Result> result = run(kernel, arguments, grid);
+    if (!result)
+      return result.takeError();
+    return static_cast<double>(result->steps);
+  }
+
+  std::string describe(double steps) const override {
+    return formatv("{0:f0} simulated warp instructions", steps);
+  }
+
+private:
+  sim::Options options;
+  unsigned maxBlocks;
+  std::vector<std::unique_ptr<WritableMemoryBuffer>> copies;
+  std::vector<sim::Buffer> views;
+};
+
+} // namespace
+
+Expected<std::unique_ptr<Device>> makeGpu() {
+  if (Error error = cuda::useDevice(0))
+    return error;
+  return std::make_unique<Gpu>();
+}
+
+std::unique_ptr<Device> makeSimulator(sim::Options options,
+                                      unsigned maxBlocks) {
+  return std::make_unique<Simulator>(std::move(options), maxBlocks);
+}
+
+} // namespace tile

@@ -1,0 +1,455 @@
+// tile-run: compiles a kernel for one call, and runs, measures or tunes it.
+
+#include "CommandLine.h"
+#include "Device.h"
+#include "tile/Driver/Bindings.h"
+#include "tile/Tools/Tools.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace tile {
+namespace {
+
+/// A launch whose code is loaded and whose arrays are on the device.
+struct Launch {
+  std::unique_ptr<Kernel> kernel;
+  std::vector<Argument> arguments;
+  Grid grid = {};
+};
+
+/// One `--tune`: the values to try, each as it was written.
+struct Search {
+  StringRef name;
+  std::vector<StringRef> values;
+};
+
+/// An array named by a flag, and the rest of the flag's value.
+using Selection = std::vector<std::pair<size_t, StringRef>>;
+
+class Run {
+public:
+  Error run(ArrayRef<std::string> words);
+
+private:
+  Error chooseDevice(sim::Options simulation);
+  Expected<sim::Options> getSimulation(const Selection &pictured) const;
+  Error readKernel(StringRef path);
+  Error readArguments(ArrayRef<std::string> assignments);
+  Expected<Selection> select(const Flags &flag) const;
+  Expected<Launch> prepare(bool isQuiet);
+  Expected<double> measure();
+  Expected<std::string> apply(StringRef name, StringRef value);
+  Expected<std::vector<Search>> getSearches() const;
+  Error tune();
+
+  CompileFlags flags;
+  Flag grid{"grid", "X[,Y[,Z]]",
+            "Programs along each axis, as 40 or as 'cdiv(n,BLOCK)'"};
+  Flag deviceName{"device", "auto|cuda|sim",
+                  "Where to run; auto takes a GPU if there is one"};
+  Flags saves{"save", "NAME=OUT.npy", "Save an array after the run"};
+  Flags prints{"print", "NAME", "Print an array after the run"};
+  Flags offsets{"offset", "NAME=N",
+                "Put an array N elements past an aligned address"};
+  Switch unchecked{"unchecked", "",
+                   "Undo the simulator's default of --checked"};
+  Switch aheadOfTime{"aot", "",
+                     "Compile as tile-opt does, knowing nothing of the call"};
+  Switch bench{"bench", "", "Measure the kernel"};
+  Flags tunes{"tune", "NAME=V1,V2...",
+              "Search a constant, num_warps or num_stages for the fastest"};
+  Switch report{"report", "", "Show each source line's memory traffic"};
+  Flags pictures{"picture", "NAME=OUT.svg",
+                 "Draw which program accessed each element of an array"};
+  Flag seed{"seed", "N", "Seed the generators and the simulator's warp order"};
+  Flag stepLimit{"step-limit", "N",
+                 "Warp instructions that a simulated program may execute"};
+  Flag maxBlocks{"sim-blocks", "N",
+                 "Simulate a persistent entry with at most N blocks"};
+
+  CompileOptions options;
+  std::unique_ptr<MemoryBuffer> input;
+  /// Nothing if the input is IR.
+  std::optional<Program> program;
+  KernelDeclaration declaration;
+  Arguments arguments{declaration};
+  std::unique_ptr<Device> device;
+};
+
+} // namespace
+
+Expected<sim::Options> Run::getSimulation(const Selection &pictured) const {
+  sim::Options simulation;
+  simulation.report = report;
+  for (auto [index, path] : pictured)
+    simulation.pictures.push_back(arguments.buffers[index].name);
+  for (auto [flag, value] : {std::pair(&seed, &simulation.seed),
+                             std::pair(&stepLimit, &simulation.stepLimit)})
+    if (Error error = getNumber(*flag, *value).moveInto(*value))
+      return error;
+  return simulation;
+}
+
+Error Run::chooseDevice(sim::Options simulation) {
+  enum : uint8_t { Auto, Cuda, Sim };
+  Expected<size_t> choice = getChoice(deviceName, {"auto", "cuda", "sim"});
+  if (!choice)
+    return choice.takeError();
+  std::string reason;
+  if (report || pictures.isGiven()) {
+    reason = "--report and --picture need the simulator";
+    if (*choice == Cuda)
+      return fail(reason + "; use --device sim");
+  } else if (*choice != Sim) {
+    Expected<cuda::Device> gpu = cuda::getDevice(0);
+    if (gpu) {
+      options.arch = options.arch.value_or(gpu->arch);
+      if (*options.arch > gpu->arch)
+        return fail(gpu->name + " cannot run code for " +
+                    getArchName(*options.arch) + "; use --arch " +
+                    getArchName(gpu->arch) + " or --device sim");
+      if (*choice == Auto)
+        errs() << "tile-run: on " << gpu->name << " ("
+               << getArchName(*options.arch) << ")\n";
+      return makeGpu().moveInto(device);
+    }
+    reason = toString(gpu.takeError());
+    if (*choice == Cuda)
+      return fail(reason + "; --device sim needs no GPU", ErrorKind::Device);
+  }
+  if (!options.arch)
+    if (Error error = getSimulatorArch().moveInto(options.arch))
+      return error;
+  Expected<uint64_t> blocks = getNumber(maxBlocks, 0, INT32_MAX);
+  if (!blocks)
+    return blocks.takeError();
+  if (*choice == Auto)
+    errs() << "tile-run: in the simulator (" << getArchName(*options.arch)
+           << "): " << reason << '\n';
+  options.checked = !unchecked;
+  device = makeSimulator(std::move(simulation), *blocks);
+  return Error::success();
+}
+
+Error Run::readKernel(StringRef file) {
+  if (Error error = readFile(file).moveInto(input))
+    return error;
+  StringRef text = input->getBuffer(), path = input->getBufferIdentifier();
+  if (!isIR(text, path)) {
+    if (Error error =
+            Program::fromSource(text, path, options.source).moveInto(program))
+      return asFailure(std::move(error));
+    Expected<const KernelDeclaration *> found = program->find(options.kernel);
+    if (!found)
+      return asFailure(found.takeError());
+    declaration = **found;
+    return Error::success();
+  }
+  // IR declares its parameters only to the back end.
+  CompileOptions survey = options;
+  survey.stage = Stage::NVVM;
+  survey.entries = Entries::Plain;
+  survey.arch = options.arch.value_or(90);
+  Expected<Compilation> lowered = compile(text, path, survey);
+  if (!lowered)
+    return lowered.takeError();
+  if (lowered->description.kernels.empty())
+    return fail(path + " has no kernel");
+  const KernelDescription &kernel = lowered->description.kernels.front();
+  options.kernel = declaration.name = kernel.name;
+  declaration.hasGrid = !kernel.grid.empty();
+  for (const auto &[name, type, isPointer] : kernel.parameters) {
+    Parameter &parameter = declaration.parameters.emplace_back();
+    parameter.name = name;
+    parameter.type = {type, isPointer};
+  }
+  return Error::success();
+}
+
+Expected<Selection> Run::select(const Flags &flag) const {
+  Selection selection;
+  for (const std::string &text : flag) {
+    std::string usage = ("--" + flag.ArgStr + " " + flag.ValueStr).str();
+    auto parts = flag.ValueStr.contains('=')
+                     ? splitAssignment(text, usage)
+                     : std::pair<StringRef, StringRef>(text, text);
+    if (!parts)
+      return parts.takeError();
+    Expected<size_t> index = arguments.findBuffer(parts->first);
+    if (!index)
+      return within("--" + flag.ArgStr + " " + text, index.takeError());
+    selection.emplace_back(*index, parts->second);
+  }
+  return selection;
+}
+
+Error Run::readArguments(ArrayRef<std::string> assignments) {
+  Expected<uint64_t> randomSeed = getNumber(seed, 0);
+  if (!randomSeed)
+    return randomSeed.takeError();
+  for (const std::string &assignment : assignments) {
+    auto parts = splitAssignment(assignment, "NAME=VALUE");
+    if (!parts)
+      return parts.takeError();
+    if (Error error = arguments.parse(parts->first, parts->second, *randomSeed))
+      return within(assignment, std::move(error));
+  }
+  for (Parameter &parameter : declaration.parameters) {
+    auto define = options.source.defines.find(parameter.name);
+    if (define == options.source.defines.end())
+      continue;
+    parameter.isConstant = true;
+    parameter.defaultValue = define->second;
+  }
+  Expected<Selection> shifted = select(offsets);
+  if (!shifted)
+    return shifted.takeError();
+  for (auto [index, text] : *shifted) {
+    uint16_t offset = 0;
+    if (text.getAsInteger(10, offset))
+      return fail("--offset takes a number of elements up to 65535, not '" +
+                  text + "'");
+    arguments.buffers[index].offset = offset;
+  }
+  return Error::success();
+}
+
+Expected<Launch> Run::prepare(bool isQuiet) {
+  Expected<Call> call = arguments.makeCall();
+  if (!call)
+    return call.takeError();
+  Launch launch;
+  if (grid.isGiven())
+    if (Error error = arguments.evaluateGrid(grid).moveInto(launch.grid))
+      return within("--grid " + grid, std::move(error));
+  Expected<std::vector<uint64_t>> addresses = device->upload(arguments.buffers);
+  if (!addresses)
+    return addresses.takeError();
+
+  CompileOptions exact = options;
+  exact.bindings = std::move(call->bindings);
+  for (auto [type, value] : call->passed) {
+    launch.arguments.push_back(type.isPointer ? (*addresses)[value] : value);
+    if (!aheadOfTime)
+      exact.facts.push_back(
+          Facts::of(launch.arguments.back(), type.dtype, type.isPointer));
+  }
+  if (!aheadOfTime && !flags.entries.isGiven())
+    exact.entries = Entries::Fastest;
+  for (;; exact.entries = Entries::Plain) {
+    Expected<Compilation> compilation =
+        program
+            ? compile(*program, exact)
+            : compile(input->getBuffer(), input->getBufferIdentifier(), exact);
+    if (!compilation)
+      return compilation.takeError();
+    if (Error error = device->load(*compilation).moveInto(launch.kernel))
+      return error;
+    if (!grid.isGiven()) {
+      std::optional<Grid> declared = launch.kernel->getGrid(launch.arguments);
+      if (!declared)
+        return failAt(declaration.place,
+                      "'" + declaration.name +
+                          "' declares no grid; give one with --grid X[,Y[,Z]]");
+      launch.grid = *declared;
+    }
+    const EntryDescription *entry =
+        launch.kernel->select(launch.arguments, launch.grid);
+    if (!entry && exact.entries != Entries::Plain)
+      continue;
+    if (!entry)
+      return fail("no entry of '" + declaration.name + "' suits this call");
+    if (!isQuiet)
+      showMessages(*compilation);
+    if (!isQuiet && options.remarks)
+      errs() << "tile-run: launching the entry " << entry->name << '\n';
+    return launch;
+  }
+}
+
+//===--- Measuring --------------------------------------------------------===//
+
+Expected<double> Run::measure() {
+  Expected<Launch> launch = prepare(/*isQuiet=*/true);
+  if (!launch)
+    return launch.takeError();
+  return device->measure(*launch->kernel, launch->arguments, launch->grid);
+}
+
+/// Makes one choice of a search, and spells it for a command line.
+Expected<std::string> Run::apply(StringRef name, StringRef value) {
+  for (auto [flag, option] :
+       {std::pair(&flags.numWarps, &options.numWarps),
+        std::pair(&flags.numStages, &options.numStages)}) {
+    std::string underscored = flag->ArgStr.str();
+    replace(underscored, '-', '_');
+    if (name != flag->ArgStr && name != underscored)
+      continue;
+    if (value.getAsInteger(10, option->emplace()))
+      return fail("'" + value + "' is not a whole number");
+    return ("--" + flag->ArgStr + " " + value).str();
+  }
+  Expected<Constant> constant = parseConstant(value);
+  if (!constant)
+    return constant.takeError();
+  if (Error error = arguments.set(name, std::move(*constant)))
+    return error;
+  std::string word = (name + "=" + value).str();
+  if (all_of(word, [](char c) {
+        return isAlnum(c) || StringRef("_=.+-").contains(c);
+      }))
+    return word;
+  return "'" + join(split(word, '\''), "'\\''") + "'";
+}
+
+Expected<std::vector<Search>> Run::getSearches() const {
+  std::vector<Search> searches;
+  for (const std::string &text : tunes) {
+    auto parts = splitAssignment(text, "--tune NAME=V1,V2...");
+    if (!parts)
+      return parts.takeError();
+    auto [name, list] = *parts;
+    if (arguments.isSet(name) ||
+        any_of(searches, [&](const Search &s) { return s.name == name; }))
+      return fail("--tune " + text + ": '" + name + "' is given twice");
+    if (list.trim().empty())
+      return fail("--tune " + text + ": there are no values to try");
+    searches.push_back({name, splitList(list)});
+  }
+  return searches;
+}
+
+Error Run::tune() {
+  Expected<std::vector<Search>> searches = getSearches();
+  if (!searches)
+    return searches.takeError();
+  constexpr uint64_t kMaxTrials = 100'000;
+  uint64_t trials = 1;
+  for (const auto &[name, values] : *searches) {
+    trials = SaturatingMultiply<uint64_t>(trials, values.size());
+    for (StringRef value : values)
+      if (Error error = apply(name, value).takeError())
+        return within("--tune " + name, std::move(error));
+  }
+  if (trials > kMaxTrials)
+    return fail("--tune makes more than " + Twine(kMaxTrials) +
+                " combinations; try fewer values");
+  auto choose = [&](uint64_t trial) {
+    std::vector<std::string> words;
+    for (const auto &[name, values] : *searches) {
+      words.push_back(cantFail(apply(name, values[trial % values.size()])));
+      trial /= values.size();
+    }
+    return join(words, " ");
+  };
+
+  std::optional<std::pair<double, uint64_t>> best;
+  std::optional<Failure> firstFailure;
+  std::string table;
+  for (uint64_t trial = 0; trial < trials; ++trial) {
+    std::string words = choose(trial);
+    showProgress("tuning: " + Twine(trial + 1) + " of " + Twine(trials));
+    Expected<double> cost = measure();
+    showProgress("");
+    if (cost) {
+      table += words + ": " + device->describe(*cost) + "\n";
+      if (!best || *cost < best->first)
+        best = {*cost, trial};
+      continue;
+    }
+    // Values that do not compile or fit are expected in a search; a fault is
+    // not.
+    Failure failure = takeFailure(within(words, cost.takeError()));
+    if (failure.kind != ErrorKind::Compile &&
+        failure.kind != ErrorKind::OutOfResources)
+      return make_error<Failure>(failure);
+    table += words + ": skipped: " + getLine(failure.text, 1).str() + "\n";
+    firstFailure = firstFailure.value_or(failure);
+  }
+  if (!best)
+    return make_error<Failure>(*firstFailure);
+  outs() << table << "best: " << choose(best->second) << '\n';
+  return Error::success();
+}
+
+//===--- The tool ---------------------------------------------------------===//
+
+Error Run::run(ArrayRef<std::string> words) {
+  if (flags.checked && unchecked)
+    return fail("give --checked or --unchecked, not both");
+  if (flags.archs.size() > 1)
+    return fail("a run takes one --arch");
+  if (Error error = flags.getOptions().moveInto(options))
+    return error;
+  if (Error error = readKernel(words.front()))
+    return error;
+  if (Error error = readArguments(words.drop_front()))
+    return error;
+  Selection saved, printed, pictured;
+  if (Error error = select(saves).moveInto(saved))
+    return error;
+  if (Error error = select(prints).moveInto(printed))
+    return error;
+  if (Error error = select(pictures).moveInto(pictured))
+    return error;
+  Expected<sim::Options> simulation = getSimulation(pictured);
+  if (!simulation)
+    return simulation.takeError();
+  if (Error error = chooseDevice(std::move(*simulation)))
+    return error;
+  if (tunes.isGiven())
+    if (Error error = tune())
+      return error;
+
+  Expected<Launch> launch = prepare(/*isQuiet=*/false);
+  if (!launch)
+    return launch.takeError();
+  auto &[kernel, values, programs] = *launch;
+  Expected<sim::Result> result = device->run(*kernel, values, programs);
+  if (!result)
+    return result.takeError();
+  if (result->pictures.size() != pictured.size())
+    return fail("the grid is empty, so there is nothing to draw");
+  for (auto [index, text] : concat<Selection::value_type>(saved, printed))
+    if (Error error = device->download(index, arguments.buffers[index]))
+      return error;
+  Expected<double> cost =
+      bench ? device->measure(*kernel, values, programs) : 0.0;
+  if (!cost)
+    return cost.takeError();
+
+  std::vector<Output> outputs;
+  for (auto [index, path] : saved)
+    outputs.push_back({path.str(), [&, index](raw_ostream &os) {
+                         writeNpy(arguments.buffers[index].array, os);
+                       }});
+  for (auto [picture, svg] : zip(pictured, result->pictures))
+    outputs.push_back(
+        {picture.second.str(), [&svg](raw_ostream &os) { os << svg; }});
+  if (Error error = writeOutputs(outputs))
+    return error;
+  for (auto [index, name] : printed) {
+    outs() << name << ":\n";
+    print(arguments.buffers[index].array, outs());
+  }
+  if (report)
+    sim::printReport(result->report, outs());
+  if (bench)
+    outs() << declaration.name << ": " << device->describe(*cost) << '\n';
+  return Error::success();
+}
+
+int runMain(int argc, char **argv) {
+  Run run;
+  return runTool(
+      argc, argv, "tile-run", "FILE NAME=VALUE...",
+      "Runs a kernel on the GPU or in the simulator. A VALUE is a Python\n"
+      "literal, a dtype, PATH.npy, PATH.npy:bf16, @NAME for an earlier array, "
+      "or\nzeros|ones|arange|rand|randn:DTYPE:SHAPE (as in zeros:f32:16x16),\n"
+      "full:DTYPE:SHAPE:VALUE or randint:DTYPE:SHAPE:LOW:HIGH.\n",
+      [&](ArrayRef<std::string> words) { return run.run(words); });
+}
+
+} // namespace tile

@@ -1,0 +1,27 @@
+"""Runs the files under test/ that hold RUN lines: `lit -v test/Dialect`.
+
+TILE_BUILD_DIR names the build to test, if it is not build/.
+"""
+
+import os
+from pathlib import Path
+
+import lit.formats
+
+root = Path(__file__).resolve().parents[1]
+build = Path(os.environ.get("TILE_BUILD_DIR", root / "build")).resolve()
+
+config.name = "tilec"
+config.test_format = lit.formats.ShTest()
+config.suffixes = {".mlir", ".tile", ".py", ".ptx", ".test"}
+config.excludes = {"Inputs", "execution", "python", "tools", "lit.cfg.py", "conftest.py"}
+config.test_source_root = str(root / "test")
+config.test_exec_root = str(build / "test")
+config.substitutions.append(("%examples", str(root / "examples")))
+
+folders = [str(build / "bin"), "/usr/lib/llvm-22/bin", os.environ["PATH"]]
+config.environment["PATH"] = os.pathsep.join(folders)
+config.environment["TILE_VERIFY"] = "1"
+for name in ("CUDA_HOME", "CUDA_PATH", "TILE_LIBDEVICE", "TILE_PTXAS"):
+    if name in os.environ:
+        config.environment[name] = os.environ[name]

@@ -176,6 +176,9 @@ private:
   std::unique_ptr<Impl> impl;
 };
 
+/// The names that are in scope without an import, sorted.
+std::vector<std::string> builtinNames();
+
 } // namespace tile
 
 #endif // TILE_FRONTEND_FRONTEND_H

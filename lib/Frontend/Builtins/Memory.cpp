@@ -1,0 +1,179 @@
+// Loads, stores and atomics.
+
+#include "Builtin.h"
+
+namespace tile::frontend {
+
+namespace {
+/// The operands of an access, all of one shape.
+struct Access {
+  Tile pointer;
+  /// Either may be null.
+  mlir::Value mask, value;
+  /// As memory holds it: a bool takes a byte.
+  Element stored;
+};
+} // namespace
+
+/// The pointers are argument 0. Only a load's mask may have a larger shape.
+static Expected<Access> prepare(Call &call, std::optional<size_t> maskIndex,
+                                std::optional<size_t> valueIndex,
+                                bool mayWiden) {
+  Emitter &emit = call.emitter();
+  const Tile *pointer = call[0].as<Tile>();
+  if (!pointer || !pointer->element.isPointer)
+    return call.mismatch(0, "a pointer or a tile of pointers");
+  DType pointee = pointer->element.dtype;
+  Element stored = pointee == DType::Bool ? DType::I8 : pointee;
+  SmallVector<Tile, 3> tiles{*pointer};
+  auto add = [&](size_t index, Tile tile) -> Error {
+    if (!mayWiden) {
+      std::optional<Tile> wide =
+          orNothing(emit.broadcastTo(tile, pointer->shape()));
+      if (!wide)
+        return call.mismatch(index,
+                             "of a shape that broadcasts to the pointers', " +
+                                 describe(pointer->shape()));
+      tile = *wide;
+    }
+    tiles.push_back(tile);
+    return Error::success();
+  };
+  if (maskIndex)
+    TRY(add(*maskIndex, TRY(call.tile(*maskIndex, &Element::isBool, "bools"))));
+  if (valueIndex) {
+    Tile value = TRY(emit.cast(TRY(call.tile(*valueIndex)), pointee));
+    TRY(add(*valueIndex, emit.convert(value, stored)));
+  }
+  TRY(emit.broadcast(tiles));
+  return Access{tiles[0], maskIndex ? tiles[1].ir : nullptr,
+                valueIndex ? tiles.back().ir : nullptr, stored};
+}
+
+static std::optional<size_t> ifGiven(Call &call, size_t index) {
+  return call.has(index) ? std::optional(index) : std::nullopt;
+}
+
+static bool isBlockPointer(const Value &value) {
+  return value.is<Tuple>() && value.as<Tuple>()->kind == Tuple::BlockPointer;
+}
+
+static Expected<Evict> eviction(Call &call, size_t index) {
+  return Evict(TRY(call.choice(index, {"", "evict_first", "evict_last"})));
+}
+
+static Error refuseBlockOption(Call &call, size_t index) {
+  if (TRY(call.flag(index)))
+    return call.mismatch(index,
+                         "left out unless the pointer is a block pointer");
+  return Error::success();
+}
+
+static Expected<Value> load(Call &call) {
+  if (isBlockPointer(call[0]))
+    return call.interpreter.callLibrary("_block_load", call.arguments);
+  Emitter &emit = call.emitter();
+  TRY(refuseBlockOption(call, 3));
+  TRY(refuseBlockOption(call, 4));
+  auto cache = Cache(TRY(call.choice(5, {"", ".ca", ".cg", ".cs", ".cv"})));
+  Evict evict = TRY(eviction(call, 6));
+  Access access = TRY(prepare(call, ifGiven(call, 1),
+                              call.has(1) ? ifGiven(call, 2) : std::nullopt,
+                              /*mayWiden=*/true));
+  Tile loaded{emit.create<LoadOp>(getPointeeType(access.pointer.ir.getType()),
+                                  access.pointer.ir, access.mask, access.value,
+                                  cache, evict, TRY(call.flag(7))),
+              access.stored};
+  return Value(emit.convert(loaded, access.pointer.element.dtype));
+}
+
+static Expected<Value> store(Call &call) {
+  if (isBlockPointer(call[0]))
+    return call.interpreter.callLibrary("_block_store", call.arguments);
+  TRY(refuseBlockOption(call, 3));
+  auto cache =
+      Cache(TRY(call.choice(4, {"", "", ".cg", ".cs", "", ".wb", ".wt"})));
+  Evict evict = TRY(eviction(call, 5));
+  Access access = TRY(prepare(call, ifGiven(call, 2), 1, /*mayWiden=*/false));
+  call.emitter().create<StoreOp>(access.pointer.ir, access.value, access.mask,
+                                 cache, evict);
+  return Value();
+}
+
+template <AtomicKind written>
+static Expected<Value> atomic(Call &call) {
+  using enum AtomicKind;
+  auto order = Order(
+      TRY(call.choice(3, {"relaxed", "acquire", "release", "acq_rel"}, 3)));
+  auto scope = tile::Scope(TRY(call.choice(4, {"cta", "gpu", "sys"}, 1)));
+  mlir::Value expected;
+  if (written == CAS)
+    expected = TRY(prepare(call, std::nullopt, 1, /*mayWiden=*/false)).value;
+  Access access =
+      TRY(prepare(call, written == CAS ? std::nullopt : ifGiven(call, 2),
+                  written == CAS ? 2 : 1, /*mayWiden=*/false));
+
+  Element element = access.stored;
+  bool isBitwise = written == And || written == Or || written == Xor;
+  unsigned leastBits =
+      written == CAS || (written == Add && element.isFloat()) ? 16 : 32;
+  if (element.bits() < leastBits || (isBitwise && element.isFloat()))
+    return call.mismatch(0, llvm::formatv("a pointer to {} of {} bits or more",
+                                          isBitwise ? "integers" : "numbers",
+                                          leastBits));
+  AtomicKind kind = written;
+  if (element.isInteger() && !element.isSigned() &&
+      (kind == Min || kind == Max))
+    kind = kind == Min ? UMin : UMax;
+  return Value(Tile{call.emitter().create<AtomicOp>(
+                        access.value.getType(), kind, order, scope,
+                        access.pointer.ir, access.value, access.mask, expected),
+                    element});
+}
+
+static Expected<Value> multipleOf(Call &call) {
+  Extents factors = TRY(call.integers(1));
+  const Tile *tile = call[0].as<Tile>();
+  if (!tile || !tile->isScalar() || tile->element.isFloat() ||
+      known(*tile).isNumber() || factors.size() != 1 || factors[0] < 1)
+    return call[0];
+  return Value(Tile{call.emitter().create<MultipleOfOp>(tile->ir.getType(),
+                                                        tile->ir, factors[0]),
+                    tile->element});
+}
+
+ArrayRef<Builtin> memoryBuiltins() {
+  using enum AtomicKind;
+  static const Builtin table[] = {
+      {"load(pointer, mask=None, other=None, boundary_check=(), "
+       "padding_option='', cache_modifier='', eviction_policy='', "
+       "volatile=False)",
+       load},
+      {"store(pointer, value, mask=None, boundary_check=(), cache_modifier='', "
+       "eviction_policy='')",
+       store},
+      {"atomic_add(pointer, val, mask=None, sem=None, scope=None)",
+       atomic<Add>},
+      {"atomic_min(pointer, val, mask=None, sem=None, scope=None)",
+       atomic<Min>},
+      {"atomic_max(pointer, val, mask=None, sem=None, scope=None)",
+       atomic<Max>},
+      {"atomic_and(pointer, val, mask=None, sem=None, scope=None)",
+       atomic<And>},
+      {"atomic_or(pointer, val, mask=None, sem=None, scope=None)", atomic<Or>},
+      {"atomic_xor(pointer, val, mask=None, sem=None, scope=None)",
+       atomic<Xor>},
+      {"atomic_xchg(pointer, val, mask=None, sem=None, scope=None)",
+       atomic<Exch>},
+      {"atomic_cas(pointer, cmp, val, sem=None, scope=None)", atomic<CAS>},
+      {"debug_barrier()",
+       [](Call &call) -> Expected<Value> {
+         call.emitter().create<BarrierOp>();
+         return Value();
+       }},
+      {"multiple_of(input, values)", multipleOf},
+  };
+  return table;
+}
+
+} // namespace tile::frontend

@@ -1,0 +1,67 @@
+// Python's `math` module, on constants.
+
+#include "../Values/Constants.h"
+#include "Builtin.h"
+
+#include <cmath>
+#include <numbers>
+
+namespace tile::frontend {
+
+using RealFunction = double (*)(double);
+
+static RealFunction findFunction(StringRef name) {
+  static constexpr std::pair<StringRef, RealFunction> functions[] = {
+      {"sqrt", ::sqrt},   {"exp", ::exp},    {"exp2", ::exp2},
+      {"log", ::log},     {"log2", ::log2},  {"log10", ::log10},
+      {"log1p", ::log1p}, {"sin", ::sin},    {"cos", ::cos},
+      {"tan", ::tan},     {"tanh", ::tanh},  {"atan", ::atan},
+      {"erf", ::erf},     {"fabs", ::fabs},  {"floor", ::floor},
+      {"ceil", ::ceil},   {"trunc", ::trunc}};
+  for (auto [known, function] : functions)
+    if (known == name)
+      return function;
+  return nullptr;
+}
+
+static Expected<Value> apply(Call &call) {
+  std::string name = TRY(call.string(0));
+  call.name = name;
+  std::optional<double> x = known(call[1]).asDouble();
+  if (!x)
+    return fail("math.{0}() takes a constant, but is given {1}; in a kernel, "
+                "use {0}() or tl.{0}()",
+                name, describe(call[1]));
+  double result = findFunction(name)(*x);
+  if (std::isfinite(*x) && !std::isfinite(result))
+    return fail("math.{}() has no finite value at {}", name, toText(call[1]));
+  if (name == "floor" || name == "ceil" || name == "trunc")
+    return call[1].asInteger() ? call[1]
+                               : call.interpreter.callLibrary("int", {result});
+  return Value(result);
+}
+
+static const Builtin pythonMath{"_math(name, x)", apply};
+
+bool isConstantBuiltin(const Builtin &builtin) {
+  ArrayRef<Builtin> table = constantBuiltins();
+  return &builtin == &pythonMath || (!std::less()(&builtin, table.begin()) &&
+                                     std::less()(&builtin, table.end()));
+}
+
+std::optional<Value> lookupInPythonMath(StringRef name) {
+  static constexpr std::pair<StringRef, double> numbers[] = {
+      {"pi", std::numbers::pi},
+      {"tau", 2 * std::numbers::pi},
+      {"e", std::numbers::e},
+      {"inf", INFINITY},
+      {"nan", NAN}};
+  for (auto [known, number] : numbers)
+    if (known == name)
+      return number;
+  if (!findFunction(name))
+    return std::nullopt;
+  return share(Method{&pythonMath, name.str()});
+}
+
+} // namespace tile::frontend

@@ -1,0 +1,25 @@
+# The part of the language that is written in itself is embedded as strings.
+set(embedded "")
+foreach(name Core Reductions Blocks Shapes Sort Random)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/Library/${name}.tile)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(READ ${source} text)
+  string(APPEND embedded "R\"tile(${text})tile\",\n")
+endforeach()
+file(CONFIGURE OUTPUT Library.inc CONTENT "@embedded@" @ONLY)
+
+tile_library(Frontend MLIR
+  Constant.cpp Frontend.cpp Kernel.cpp
+  Builtins/Builtin.cpp Builtins/Constants.cpp Builtins/Debug.cpp
+  Builtins/Libdevice.cpp Builtins/Math.cpp Builtins/Memory.cpp
+  Builtins/PythonMath.cpp Builtins/Reductions.cpp Builtins/Shapes.cpp
+  Interpreter/Attributes.cpp Interpreter/Branches.cpp Interpreter/Calls.cpp
+  Interpreter/Expressions.cpp Interpreter/Interpreter.cpp Interpreter/Join.cpp
+  Interpreter/LoopBody.cpp Interpreter/Loops.cpp Interpreter/Statements.cpp
+  Names/Decorators.cpp Names/FileScope.cpp Names/Imports.cpp Names/Library.cpp
+  Names/LiveObjects.cpp Names/Scope.cpp
+  Syntax/Lexer.cpp Syntax/ParseExpressions.cpp Syntax/ParseStatements.cpp
+  Syntax/Parser.cpp Syntax/Source.cpp
+  Values/Arithmetic.cpp Values/Constants.cpp Values/Conversions.cpp
+  Values/Slices.cpp Values/Value.cpp)
+target_include_directories(TileFrontend PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,137 @@
+// What follows a dot.
+
+#include "../Builtins/Builtin.h"
+#include "Interpreter.h"
+
+#include "llvm/ADT/StringSwitch.h"
+
+namespace tile::frontend {
+
+/// The answers of a type's `is_...()` and `get_...()` methods.
+static std::optional<Value> queryType(Type type, StringRef name) {
+  Element element = type.element;
+  if (name.consume_front("get_int_") && element.isInteger() &&
+      (name == "max_value" || name == "min_value"))
+    return name == "max_value" ? element.highest() : element.lowest();
+  if (!name.consume_front("is_"))
+    return std::nullopt;
+  if (std::optional<DType> dtype = parseDType(name))
+    return element == *dtype;
+  return llvm::StringSwitch<std::optional<Value>>(name)
+      .Case("floating", element.isFloat())
+      .Case("standard_floating", element.isFloat() && !element.isFloat8())
+      .Case("fp8", element.isFloat8())
+      .Cases({"fp8e4b8", "fp8e4b15", "fp8e5b16"}, false)
+      .Case("int", element.isInteger())
+      .Case("int_signed", element.isSigned())
+      .Case("int_unsigned", element.isInteger() && !element.isSigned())
+      .Case("ptr", element.isPointer && type.shape.empty())
+      .Case("block", !type.shape.empty())
+      .Default(std::nullopt);
+}
+
+static std::optional<Value> typeAttribute(Type type, StringRef name) {
+  Element element = type.element;
+  const DTypeInfo &names = info(element.dtype);
+  auto mantissaBits = [&]() -> Integer {
+    static constexpr int bits[] = {3, 2, 10, 7, 23, 52};
+    return bits[int(element.dtype) - int(DType::F8E4M3)];
+  };
+  if (name == "element_ty")
+    return Type{type.shape.empty() ? element.dtype : element};
+  if (name == "scalar")
+    return Type{element};
+  if (name == "shape")
+    return makeShape(type.shape);
+  if (name == "name")
+    return std::string(element.isFloat() ? names.tritonShortName
+                                         : names.tritonName);
+  if (name == "primitive_bitwidth" ||
+      (name == "int_bitwidth" && element.isInteger()))
+    return Integer(element.bits());
+  if (name == "itemsize")
+    return Integer(element.bits() / 8);
+  if (name == "fp_mantissa_width" && element.isFloat())
+    return mantissaBits();
+  if (name == "exponent_bias" && element.isFloat())
+    return (Integer(1) << (element.bits() - mantissaBits() - 2)) - 1;
+  return std::nullopt;
+}
+
+static std::optional<Value> tileAttribute(Tile tile, StringRef name) {
+  if (name == "dtype")
+    return Type{tile.element};
+  if (name == "type")
+    return tile.type();
+  if (name == "shape")
+    return makeShape(tile.shape());
+  if (name == "numel")
+    return Integer(tile.size());
+  return std::nullopt;
+}
+
+std::optional<Value> Interpreter::findAttribute(const Value &object,
+                                                StringRef name) {
+  Library &library = session.library;
+  auto method = [](std::optional<Value> function, const Value &self) {
+    return function &&
+                   (function->is<Function>() || function->is<const Builtin *>())
+               ? std::optional(share(Method{*function, self}))
+               : std::nullopt;
+  };
+  if (Scope *const *scope = object.as<Scope *>())
+    return (*scope)->lookup(name, Scope::atEnd);
+  if (const LibraryName *module = object.as<LibraryName>())
+    return library.resolve(module->path + "." + name.str());
+  const Tuple *tuple = object.as<Tuple>();
+  if (const Value *field = tuple && tuple->kind != Tuple::Dict
+                               ? tuple->find(name.str())
+                               : nullptr)
+    return *field;
+  // As for a `tl.constexpr` or a member of an enum.
+  if (name == "value" || (name == "fn" && object.is<Function>()))
+    return object;
+  if (const Type *type = object.as<Type>()) {
+    if (std::optional<Value> answer = queryType(*type, name))
+      return method(library.lookup("const"), *answer);
+    return typeAttribute(*type, name);
+  }
+  if (tuple && tuple->kind == Tuple::Descriptor)
+    return method(library.lookup("_descriptor_" + name.str()), object);
+  if (tuple && tuple->kind == Tuple::BlockPointer)
+    return method(library.lookup("_block_" + name.str()), object);
+  if (name == "bit_length" && known(object).is<Integer>())
+    return method(library.lookup("_bit_length"), known(object));
+  std::optional<Tile> tile;
+  if (emitter && (object.isNumber() || object.is<Tile>()))
+    tile = orNothing(emitter->typed(object));
+  if (!tile)
+    return std::nullopt;
+  if (std::optional<Value> value = tileAttribute(*tile, name))
+    return value;
+  return method(library.lookupInTriton(name == "to" ? "cast" : name), object);
+}
+
+Expected<Value> Interpreter::attribute(const Value &object, StringRef name) {
+  if (object.is<Tile>() && name == "T")
+    return callLibrary("trans", {object});
+  if (std::optional<Value> value = findAttribute(object, name))
+    return requireKnown(*value, name);
+  std::vector<StringRef> names;
+  if (Scope *const *scope = object.as<Scope *>(); scope && emitter)
+    names = (*scope)->names();
+  if (object.is<Tile>() || object.is<LibraryName>())
+    names = session.library.names();
+  if (object.is<Tile>())
+    names.insert(names.end(), {"dtype", "shape", "numel", "to"});
+  if (object.is<LibraryName>())
+    for (const DTypeInfo &dtype : kDTypes)
+      names.emplace_back(dtype.tritonName);
+  if (object.is<LibraryName>() && lookupInLibdevice(name))
+    return fail("{0} has no attribute '{1}'; did you mean 'libdevice.{1}'?",
+                describe(object), name);
+  return fail("{} has no attribute '{}'{}", describe(object), name,
+              suggest(name, names));
+}
+
+} // namespace tile::frontend

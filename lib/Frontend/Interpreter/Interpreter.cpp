@@ -1,0 +1,75 @@
+// Places and limits.
+
+#include "Interpreter.h"
+
+#include "../Limits.h"
+
+namespace tile::frontend {
+
+Error locate(Error error, const SourceFile &file, const Node &node) {
+  return llvm::handleErrors(
+      std::move(error),
+      [&](const llvm::StringError &plain) {
+        return file.error(node.position, plain.getMessage());
+      },
+      [&](std::unique_ptr<SourceError> located) {
+        // One with notes may still lack its own place.
+        if (located->error.line == 0)
+          located->error = file.message(node.position, located->error.text);
+        return Error(std::move(located));
+      });
+}
+
+Expected<Value> requireKnown(const Value &value, StringRef name) {
+  const Unknown *unknown = value.as<Unknown>();
+  if (!unknown)
+    return value;
+  SourceMessage message;
+  message.text =
+      (name.starts_with("<") ? "the result" : "'" + name.str() + "'") + " " +
+      unknown->reason;
+  if (unknown->canBeDefined)
+    message.text +=
+        "; if it is a constant, give it with -D " + name.str() + "=VALUE";
+  auto error = std::make_unique<SourceError>(std::move(message));
+  error->notes = unknown->notes;
+  return Error(std::move(error));
+}
+
+Expected<Value> evaluateConstant(Session &session, const SourceFile &file,
+                                 Scope &scope, const Node &expression) {
+  Interpreter interpreter(session, nullptr, {nullptr, &file, &scope});
+  interpreter.frame->before = expression.begin;
+  return interpreter.evaluate(expression);
+}
+
+Error Effort::check() const {
+  if (session.depth > limits::evaluationDepth)
+    return fail("this is nested too deeply: the limit is {} levels of "
+                "expressions, statements and calls",
+                limits::evaluationDepth);
+  if (session.steps > limits::steps)
+    return fail("this kernel is too large: with its helpers inlined and its "
+                "loops unrolled, it takes over {} steps; unroll less",
+                limits::steps);
+  return Error::success();
+}
+
+void Interpreter::moveTo(const Node &node) {
+  if (!emitter || frame->function.isLibrary)
+    return;
+  const SourceFile &file = *frame->function.file;
+  mlir::Location place = mlir::FileLineColLoc::get(
+      emitter->builder.getContext(), file.path, file.lineOf(node.position),
+      node.position.column);
+  emitter->location =
+      frame->callSite ? mlir::CallSiteLoc::get(place, *frame->callSite) : place;
+}
+
+Error Interpreter::blame(const Node &node, Error error) {
+  if (frame->function.isLibrary)
+    return error;
+  return locate(std::move(error), *frame->function.file, node);
+}
+
+} // namespace tile::frontend

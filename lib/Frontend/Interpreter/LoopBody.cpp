@@ -1,0 +1,230 @@
+#include "LoopBody.h"
+
+#include "../Values/Constants.h"
+#include "Join.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace tile::frontend {
+
+namespace scf = mlir::scf;
+
+/// Calls `visit` with each Name that the statement may assign.
+static void forEachAssigned(const Node &statement,
+                            llvm::function_ref<void(const Node &)> visit) {
+  switch (statement.kind) {
+  case Node::Assign:
+    for (const Node *target : statement.children.drop_back())
+      forEachTarget(*target, visit);
+    return;
+  case Node::Update:
+  case Node::Annotated:
+    return forEachTarget(statement[0], visit);
+  case Node::For:
+    forEachTarget(statement[0], visit);
+    [[fallthrough]];
+  case Node::Block:
+  case Node::If:
+  case Node::While:
+    for (const Node *child : statement.children)
+      if (child)
+        forEachAssigned(*child, visit);
+    return;
+  default:
+    return;
+  }
+}
+
+mlir::Value Interpreter::LoopBody::addState(mlir::Value first) {
+  initial.push_back(first);
+  return next.emplace_back(body->addArgument(first.getType(), emit.location));
+}
+
+Error Interpreter::LoopBody::openVariables() {
+  llvm::SetVector<StringRef> names;
+  forEachAssigned(loop, [&](const Node &name) { names.insert(name.text); });
+  if (loop.kind == Node::For)
+    names.remove(loop[0].text);
+  interpreter.session.steps += names.size() / 4;
+  for (StringRef name : names) {
+    const Value *before = interpreter.variables().find(name);
+    if (!before || before->is<Unknown>())
+      continue;
+    Value typed = interpreter.frame->constants.contains(name)
+                      ? *before
+                      : TRY(emit.decay(*before));
+    carried[name] = mapTiles(typed, [&](Tile tile) {
+      return Tile{addState(tile.ir), tile.element};
+    });
+  }
+  return Error::success();
+}
+
+Error Interpreter::LoopBody::closeVariables() {
+  SmallVector<StringRef> changed;
+  for (auto &[name, start] : carried) {
+    if (path.isSet(jump::returns))
+      break;
+    Join join(emit);
+    auto isState = [&](mlir::Value value) {
+      return mlir::isa<mlir::BlockArgument>(value) &&
+             value.getParentBlock() == body;
+    };
+    if (!join.add(start, path.changes[name]) ||
+        !llvm::all_of(join.lefts, isState))
+      changed.push_back(name);
+    else
+      for (auto [argument, end] : llvm::zip(join.lefts, join.rights))
+        next[mlir::cast<mlir::BlockArgument>(argument).getArgNumber()] = end;
+  }
+
+  // A variable may change its type if no iteration reads the last one's value.
+  for (StringRef name : changed) {
+    const Value &start = carried[name], &end = path.changes[name];
+    const Tile *tile = start.as<Tile>();
+    bool isRead =
+        !tile || !tile->ir.use_empty() || llvm::count(next, tile->ir) > 1;
+    Value unknown =
+        end.is<Unknown>()
+            ? end
+            : share(Unknown{
+                  "is " + describe(start) + " before the loop and " +
+                  describe(end) + " at the end of its body, but " +
+                  (start.is<Tile>() || start.is<Tuple>()
+                       ? "must keep its type"
+                       : "a constant cannot change in a run-time loop")});
+    if (isRead)
+      return requireKnown(unknown, name).takeError();
+    carried[name] = unknown;
+  }
+  return Error::success();
+}
+
+bool Interpreter::LoopBody::canLeave() const {
+  return truthOf(path.changes.lookup(jump::leaves)) != false;
+}
+
+/// What a jump out of the loop takes with it is part of the state too.
+void Interpreter::LoopBody::addExits() {
+  SmallVector<StringRef> names{jump::leaves, jump::returns, jump::result};
+  if (loop.kind == Node::For && !path.isSet(jump::returns))
+    names.push_back(loop[0].text);
+  for (StringRef name : names) {
+    auto end = path.changes.find(name);
+    if (end == path.changes.end() ||
+        (name == jump::returns && truthOf(end->second) == false))
+      continue;
+    const Value *before = interpreter.variables().find(name);
+    const Tile *old =
+        before && !name.starts_with("<") ? before->as<Tile>() : nullptr;
+    carried[name] =
+        mapTiles(llvm::cantFail(emit.decay(end->second)), [&](Tile tile) {
+          mlir::Value argument = addState(old && old->type() == tile.type()
+                                              ? old->ir
+                                              : emit.zeros(tile.type()).ir);
+          next.back() = tile.ir;
+          return Tile{argument, tile.element};
+        });
+  }
+}
+
+void Interpreter::LoopBody::dropConstantState(unsigned first) {
+  llvm::BitVector dropped(next.size());
+  llvm::DenseMap<mlir::Value, mlir::Value> replacements;
+  for (mlir::BlockArgument argument : body->getArguments().drop_front(first)) {
+    unsigned index = argument.getArgNumber();
+    if (next[index] != argument)
+      continue;
+    dropped.set(index);
+    argument.replaceAllUsesWith(initial[index]);
+    replacements[argument] = initial[index];
+  }
+  auto replace = [&](mlir::Value value) {
+    return replacements.lookup_or(value, value);
+  };
+  for (Value &start : carried.values())
+    start = mapTiles(
+        start, [&](Tile tile) { return Tile{replace(tile.ir), tile.element}; });
+  unsigned kept = 0;
+  for (unsigned index = 0; index < dropped.size(); ++index)
+    if (!dropped[index]) {
+      initial[kept] = initial[index];
+      next[kept++] = replace(next[index]);
+    }
+  initial.truncate(kept);
+  next.truncate(kept);
+  body->eraseArguments(dropped);
+}
+
+Error Interpreter::LoopBody::trace(Action prologue) {
+  unsigned ownState = next.size();
+  TRY(openVariables());
+  path = TRY(interpreter.explore(std::move(path.block), [&]() -> Error {
+    setVariables(body->getArguments());
+    interpreter.setFlags(false, false, false);
+    TRY(prologue());
+    return interpreter.executeBlock(
+        loop[loop.kind == Node::For ? 2 : 1].children);
+  }));
+  TRY(closeVariables());
+  if (canLeave())
+    addExits();
+  for (StringRef name : path.changes.keys())
+    if (!name.starts_with("<") && !carried.contains(name))
+      carried[name] = share(
+          Unknown{loop.kind == Node::For && name == loop[0].text
+                      ? "is the variable of a loop, and has no value after it"
+                      : "is assigned only inside a loop; give it a value "
+                        "before the loop"});
+  dropConstantState(ownState);
+  return Error::success();
+}
+
+void Interpreter::LoopBody::setVariables(mlir::ValueRange state) {
+  for (auto &[name, start] : carried)
+    interpreter.variables().set(
+        name, mapTiles(start, [&](Tile tile) {
+          auto argument = mlir::dyn_cast<mlir::BlockArgument>(tile.ir);
+          if (argument && argument.getOwner() == body)
+            tile.ir = state[argument.getArgNumber()];
+          return tile;
+        }));
+}
+
+void Interpreter::LoopBody::moveInto(mlir::Region &region,
+                                     mlir::ValueRange yielded) {
+  region.push_back(path.block.release());
+  auto end = mlir::OpBuilder::atBlockEnd(body);
+  scf::YieldOp::create(end, emit.location, yielded);
+}
+
+Error Interpreter::LoopBody::emitWhile(
+    llvm::function_ref<Expected<Value>(mlir::ValueRange)> test) {
+  auto types = llvm::to_vector(mlir::ValueRange(initial).getTypes());
+  auto head = std::make_unique<mlir::Block>();
+  head->addArguments(types,
+                     SmallVector<mlir::Location>(types.size(), emit.location));
+  mlir::ValueRange state = head->getArguments();
+  Path before = TRY(interpreter.explore(std::move(head), [&]() -> Error {
+    constexpr StringRef goesOn = "<goes on>";
+    Variables &variables = interpreter.variables();
+    setVariables(state);
+    variables.set(goesOn, false);
+    // After a jump, the test is not evaluated.
+    variables.set(jump::skips, interpreter.flag(jump::leaves));
+    TRY(interpreter.unlessSkipped([&]() -> Error {
+      variables.set(goesOn, TRY(emit.condition(TRY(test(state)))));
+      return Error::success();
+    }));
+    emit.create<scf::ConditionOp>(TRY(emit.typed(interpreter.flag(goesOn))).ir,
+                                  state);
+    return Error::success();
+  }));
+  auto op = emit.create<scf::WhileOp>(types, initial);
+  op.getBefore().push_back(before.block.release());
+  moveInto(op.getAfter(), next);
+  setVariables(op.getResults());
+  return Error::success();
+}
+
+} // namespace tile::frontend

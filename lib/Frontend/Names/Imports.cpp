@@ -1,0 +1,116 @@
+// Finds and reads the files that imports name.
+
+#include "../Limits.h"
+#include "FileScope.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+namespace tile::frontend {
+
+namespace fs = llvm::sys::fs;
+namespace path = llvm::sys::path;
+
+Session::Session(SourceOptions options) : options(std::move(options)) {}
+Session::~Session() = default;
+
+static std::string absolute(StringRef relative) {
+  llvm::SmallString<256> result(relative);
+  if (fs::make_absolute(result))
+    return relative.str();
+  path::remove_dots(result, /*remove_dot_dot=*/true);
+  return result.str().str();
+}
+
+Expected<Module &> Session::addModule(StringRef text, StringRef filePath) {
+  const SourceFile &file =
+      *files.emplace_back(TRY(SourceFile::parse(text.str(), filePath.str())));
+  std::string stem = absolute(filePath), folder;
+  stem.resize(stem.size() - path::extension(stem).size());
+  if (path::filename(stem) == "__init__")
+    stem = folder = path::parent_path(stem).str();
+  Module &module = makeScope<Module>(filePath.str(), folder);
+  module.contents = &makeScope<FileScope>(file, *file.root);
+  modules[stem] = &module;
+  return module;
+}
+
+Expected<const SourceFile &> Session::read(StringRef filePath) {
+  auto buffer = llvm::MemoryBuffer::getFile(filePath);
+  if (!buffer)
+    return fail("cannot read '{}': {}", filePath, buffer.getError().message());
+  StringRef text = (*buffer)->getBuffer().take_front(limits::fileBytes + 1);
+  return *files.emplace_back(
+      TRY(SourceFile::parse(text.str(), filePath.str())));
+}
+
+Module *Session::findModule(StringRef stem) {
+  auto [entry, isNew] = modules.try_emplace(stem);
+  if (!isNew)
+    return entry->second;
+  std::string folder = stem.str();
+  for (StringRef ending : {"/__init__.py", ".tile", ".py"})
+    if (std::string file = folder + ending.str(); fs::is_regular_file(file))
+      return entry->second =
+                 &makeScope<Module>(file, ending[0] == '/' ? folder : "");
+  if (fs::is_directory(folder))
+    entry->second = &makeScope<Module>("", folder);
+  return entry->second;
+}
+
+std::optional<Value> Session::import(StringRef name,
+                                     const SourceFile &importer) {
+  if (Library::owns(name))
+    return library.resolve(name);
+  std::string importerPath = absolute(importer.path);
+  StringRef folder = path::parent_path(importerPath);
+  SmallVector<std::string> roots;
+  if (name.consume_front(".")) {
+    while (name.consume_front("."))
+      folder = path::parent_path(folder);
+    roots.push_back(folder.str());
+  } else {
+    // In a package, the folder above it comes first, as it does for Python.
+    StringRef top = folder;
+    while (path::has_parent_path(top) && fs::exists(top + "/__init__.py"))
+      top = path::parent_path(top);
+    roots = {top.str(), folder.str()};
+    for (StringRef given : options.includeDirs)
+      roots.push_back(absolute(given));
+    // A package need not have an __init__.py.
+    for (; !folder.empty(); folder = path::parent_path(folder))
+      if (path::filename(folder) == name.split('.').first)
+        roots.push_back(path::parent_path(folder).str());
+  }
+  std::string relative = name.empty() ? "" : "/" + name.str();
+  std::ranges::replace(relative, '.', '/');
+  for (const std::string &root : roots)
+    if (Module *module = findModule(root + relative))
+      return module;
+  return std::nullopt;
+}
+
+std::optional<Value> Module::lookup(StringRef name, uint32_t before) {
+  if (!contents && !failure && !path.empty()) {
+    if (Expected<const SourceFile &> file = session.read(path))
+      contents = &session.makeScope<FileScope>(*file, *file->root);
+    else
+      failure =
+          unknownFrom(file.takeError(), "is in a file that cannot be read");
+  }
+  if (std::optional<Value> value =
+          contents ? contents->lookup(name, before) : failure)
+    return value;
+  if (Module *inner = folder.empty()
+                          ? nullptr
+                          : session.findModule(folder + "/" + name.str()))
+    return inner;
+  return std::nullopt;
+}
+
+std::vector<StringRef> Module::names() {
+  return contents ? contents->names() : std::vector<StringRef>();
+}
+
+} // namespace tile::frontend

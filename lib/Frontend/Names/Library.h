@@ -1,0 +1,47 @@
+// The language's own names: the builtin table, the functions that are written
+// in the language itself, and the Python modules that stand for them.
+
+#ifndef TILE_LIB_FRONTEND_NAMES_LIBRARY_H
+#define TILE_LIB_FRONTEND_NAMES_LIBRARY_H
+
+#include "Scope.h"
+
+#include "llvm/ADT/StringMap.h"
+
+namespace tile::frontend {
+
+/// As a Scope it has every name. One that starts with `_` is the library's
+/// own; `_triton_NAME` is what Triton's modules mean by NAME.
+class Library : public Scope {
+public:
+  Library();
+
+  std::optional<Value> lookup(StringRef name, uint32_t before = atEnd) override;
+  /// The names that kernels may use.
+  std::vector<StringRef> names() override;
+
+  std::optional<Value> lookupPublic(StringRef name);
+  /// What `tl.NAME` and `tile.NAME(...)` mean.
+  std::optional<Value> lookupInTriton(StringRef name);
+
+  /// Whether the dotted name lies in a module that the library stands for.
+  static bool owns(StringRef path);
+  std::optional<Value> resolve(StringRef path);
+
+  /// The builtin as a function without a body.
+  const Function &signatureOf(const Builtin &builtin);
+
+private:
+  /// False if there is none left.
+  bool parseNextFile();
+  Function declare(const SourceFile &file, const Node &definition);
+
+  llvm::StringMap<Value> values;
+  std::map<const Builtin *, Function> signatures;
+  std::vector<std::unique_ptr<SourceFile>> files;
+  size_t filesParsed = 0;
+};
+
+} // namespace tile::frontend
+
+#endif // TILE_LIB_FRONTEND_NAMES_LIBRARY_H

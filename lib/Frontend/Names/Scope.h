@@ -1,0 +1,31 @@
+#ifndef TILE_LIB_FRONTEND_NAMES_SCOPE_H
+#define TILE_LIB_FRONTEND_NAMES_SCOPE_H
+
+#include "../Values/Value.h"
+
+namespace tile::frontend {
+
+/// The names of a module, a class or a live object.
+class Scope {
+public:
+  static constexpr uint32_t atEnd = UINT32_MAX;
+
+  virtual ~Scope() = default;
+
+  /// What the name means once the file has run up to the offset `before`.
+  virtual std::optional<Value> lookup(StringRef name, uint32_t before) = 0;
+  /// What a misspelt name may have meant.
+  virtual std::vector<StringRef> names() { return {}; }
+  /// For a NamedTuple class, a function whose parameters are its fields.
+  virtual std::optional<Function> constructor() { return std::nullopt; }
+};
+
+/// "; did you mean 'x'?" for the nearest of the names, if one is near.
+std::string suggest(StringRef misspelt, ArrayRef<StringRef> names);
+
+/// An Unknown whose notes are the error that made it so.
+Value unknownFrom(Error cause, std::string reason, bool canBeDefined = false);
+
+} // namespace tile::frontend
+
+#endif // TILE_LIB_FRONTEND_NAMES_SCOPE_H

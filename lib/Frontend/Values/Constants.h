@@ -1,0 +1,32 @@
+// Python's rules for values that are known at compile time.
+
+#ifndef TILE_LIB_FRONTEND_VALUES_CONSTANTS_H
+#define TILE_LIB_FRONTEND_VALUES_CONSTANTS_H
+
+#include "Value.h"
+
+namespace tile::frontend {
+
+Expected<Value> parseNumber(StringRef text);
+
+/// Nothing for a tile whose value is not known.
+std::optional<bool> truthOf(const Value &value);
+
+Expected<Value> foldUnary(Operator op, const Value &operand);
+/// For all but `and` and `or`.
+Expected<Value> foldBinary(Operator op, const Value &left, const Value &right);
+
+/// The members of a tuple, the keys of a dict, or a range with known bounds.
+Expected<std::vector<Value>> membersOf(const Value &sequence);
+
+/// `tuple[index]` and `string[index]`, where the index may be a slice.
+Expected<Value> subscriptConstant(const Value &object, const Value &index);
+/// A copy of the tuple or dict with `object[index]` replaced.
+Expected<Value> replaceMember(const Tuple &object, const Value &index,
+                              Value member);
+
+Error wrongOperands(Operator op, const Value &left, const Value &right);
+
+} // namespace tile::frontend
+
+#endif // TILE_LIB_FRONTEND_VALUES_CONSTANTS_H

@@ -63,6 +63,8 @@ struct Buffer {
   /// Row-major extents, for messages and pictures. A buffer that they do not
   /// cover exactly is taken as flat.
   std::vector<int64_t> shape;
+  /// Makes a store to it a fault.
+  bool readOnly = false;
 };
 
 using Dim3 = std::array<uint32_t, 3>;

@@ -1,0 +1,44 @@
+tile_library(Simulator
+  Fault.cpp
+  Instructions/Atomic.cpp
+  Instructions/Barrier.cpp
+  Instructions/Bits.cpp
+  Instructions/BulkCopy.cpp
+  Instructions/Comparison.cpp
+  Instructions/Control.cpp
+  Instructions/Conversion.cpp
+  Instructions/Copy.cpp
+  Instructions/Decoder.cpp
+  Instructions/Exchange.cpp
+  Instructions/Float.cpp
+  Instructions/Integer.cpp
+  Instructions/MBarrier.cpp
+  Instructions/MatrixProduct.cpp
+  Instructions/Memory.cpp
+  Instructions/Mma.cpp
+  Instructions/SpecialRegisters.cpp
+  Instructions/Wgmma.cpp
+  Launch.cpp
+  Machine/Cluster.cpp
+  Machine/Device.cpp
+  Machine/Diamond.cpp
+  Machine/GlobalMemory.cpp
+  Machine/Lanewise.cpp
+  Machine/MemoryPort.cpp
+  Machine/Releases.cpp
+  Machine/Scheduler.cpp
+  Machine/SharedMemory.cpp
+  Machine/Warp.cpp
+  Reader/KernelBuilder.cpp
+  Reader/Lexer.cpp
+  Reader/Module.cpp
+  Reader/Parser.cpp
+  Reader/RecycleSlots.cpp
+  TensorMap.cpp
+  Types.cpp
+  Views/Picture.cpp
+  Views/Traffic.cpp)
+
+# Tests spend most of their time here, so it is optimised in every build.
+target_compile_options(TileSimulator PRIVATE -O2 -fno-math-errno
+                       -Wno-missing-field-initializers)

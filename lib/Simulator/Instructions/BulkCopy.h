@@ -1,0 +1,15 @@
+//===- BulkCopy.h - Copies by the tensor memory accelerator -----*- C++ -*-===//
+
+#ifndef TILE_LIB_SIMULATOR_BULKCOPY_H
+#define TILE_LIB_SIMULATOR_BULKCOPY_H
+
+#include "Memory.h"
+
+namespace tile::sim {
+
+/// Decodes what follows `cp.async.bulk` in a copy or a prefetch.
+void decodeBulkCopy(Decoder &d);
+
+} // namespace tile::sim
+
+#endif // TILE_LIB_SIMULATOR_BULKCOPY_H

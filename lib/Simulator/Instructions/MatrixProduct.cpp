@@ -1,0 +1,157 @@
+//===- MatrixProduct.cpp - A warp's share of a tensor-core product --------===//
+//
+// All fragments follow one rule. Four neighbouring lanes share a row of A or D,
+// or a column of B, and each holds a register's worth of it in turn; D counts a
+// pair of elements as one register's worth. Further registers go down by eight
+// rows first, and then along.
+//
+//===----------------------------------------------------------------------===//
+
+#include "MatrixProduct.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <cmath>
+
+using namespace llvm;
+
+namespace tile::sim {
+
+ProductShape::ProductShape(Decoder &decoder)
+    : d(decoder.type()), a(decoder.type()), b(decoder.type()),
+      saturates(decoder.take("satfinite")) {
+  decoder.require({"sync"});
+  decoder.require({"aligned"});
+  bool hasShape =
+      decoder
+          .takeIf([&](StringRef word) {
+            return word.consume_front("m") && !word.consumeInteger(10, m) &&
+                   word.consume_front("n") && !word.consumeInteger(10, n) &&
+                   word.consume_front("k") && !word.getAsInteger(10, k);
+          })
+          .has_value();
+  bool isLegal =
+      a.format == &f64 ? d.format == &f64
+      : a.isFloat() ? a.format != &f32 && (d.format == &f32 || d.format == &f16)
+                    : a.bits == 8 && d.isSigned() && d.bits == 32;
+  bool alike = a.bits == 8 ? b.bits == 8 && a.isFloat() == b.isFloat()
+                           : a.format == b.format;
+  if (!hasShape || !isLegal || !alike || a.count + b.count + d.count != 3)
+    decoder.unsupported();
+  if (a.isFloat() && a.bits == 8)
+    decoder.requireArchitecture(89);
+}
+
+std::optional<Step> requireWholeWarp(Warp &warp, LaneMask lanes) {
+  if (!warp.gathered())
+    return Step::Blocked;
+  if (lanes != allLanes)
+    return warp.fail("all 32 lanes must execute this instruction, but " +
+                     Twine(std::popcount(lanes)) + " do");
+  return std::nullopt;
+}
+
+/// Calls `visit(register, shift, lane, line, position)` for each element of a
+/// matrix of `lines` lines, where a lane holds `run` neighbouring elements.
+template <typename Visit>
+static void forEachElement(size_t registers, Type type, unsigned lines,
+                           unsigned run, Visit visit) {
+  unsigned perRegister = ProductShape::perRegister(type), bands = lines / 8;
+  for (unsigned element = 0; element < registers * perRegister; ++element) {
+    unsigned group = element / run, slot = element / perRegister,
+             shift = element % perRegister * type.bits;
+    unsigned line = group % bands * 8,
+             position = group / bands * 4 * run + element % run;
+    for (unsigned lane = 0; lane < warpSize; ++lane)
+      visit(slot, shift, lane, line + lane / 4, position + lane % 4 * run);
+  }
+}
+
+static Value elementOf(const Register &source, unsigned lane, unsigned shift) {
+  Value value = source.get(lane);
+  return {value.bits >> shift, value.undefined >> shift};
+}
+
+void MatrixProduct::readA(const Warp &warp, ArrayRef<Slot> slots) {
+  forEachElement(slots.size(), shape.a, shape.m,
+                 ProductShape::perRegister(shape.a),
+                 [&](unsigned slot, unsigned shift, unsigned lane, unsigned row,
+                     unsigned k) {
+                   setA(row, k, elementOf(warp[slots[slot]], lane, shift));
+                 });
+}
+
+void MatrixProduct::readB(const Warp &warp, ArrayRef<Slot> slots) {
+  forEachElement(slots.size(), shape.b, shape.n,
+                 ProductShape::perRegister(shape.b),
+                 [&](unsigned slot, unsigned shift, unsigned lane,
+                     unsigned column, unsigned k) {
+                   setB(k, column, elementOf(warp[slots[slot]], lane, shift));
+                 });
+}
+
+/// Works on blocks of 4 x 8 sums, which stay in the host's registers.
+TILE_SIM_VECTORIZED static void multiplyAdd(const ProductShape &shape,
+                                            const double *a, const double *b,
+                                            double *sums) {
+  constexpr size_t rows = 4, columns = 8;
+  size_t m = shape.m, n = shape.n, depth = shape.k;
+  for (size_t left = 0; left < n; left += columns) {
+    for (size_t top = 0; top < m; top += rows) {
+      double block[rows][columns];
+      for (size_t i = 0; i < rows; ++i)
+        std::copy_n(&sums[(top + i) * n + left], columns, block[i]);
+      for (size_t k = 0; k < depth; ++k)
+        for (size_t i = 0; i < rows; ++i)
+          for (size_t j = 0; j < columns; ++j)
+            block[i][j] = std::fma(a[(top + i) * depth + k],
+                                   b[k * n + left + j], block[i][j]);
+      for (size_t i = 0; i < rows; ++i)
+        std::copy_n(block[i], columns, &sums[(top + i) * n + left]);
+    }
+  }
+}
+
+uint64_t MatrixProduct::toBits(double number) const {
+  if (shape.d.isFloat())
+    return shape.d.format->encode(number);
+  return int64_t(shape.saturates
+                     ? std::clamp<double>(number, INT32_MIN, INT32_MAX)
+                     : number);
+}
+
+void MatrixProduct::accumulate(Warp &warp, ArrayRef<Slot> results,
+                               ArrayRef<Slot> addends, double sign) {
+  for (double &element : MutableArrayRef(a, size_t(shape.m) * shape.k))
+    element *= sign;
+  if (addends.empty())
+    std::fill_n(sums, shape.m * shape.n, 0);
+  forEachElement(addends.size(), shape.d, shape.m, 2,
+                 [&](unsigned slot, unsigned shift, unsigned lane, unsigned row,
+                     unsigned column) {
+                   Value addend = elementOf(warp[addends[slot]], lane, shift);
+                   sums[row * shape.n + column] =
+                       toNumber(shape.d, addend.bits);
+                   if (shape.d.truncate(addend.undefined))
+                     junkAddends.set(row * shape.n + column);
+                 });
+
+  multiplyAdd(shape, a, b, sums);
+
+  bool anyJunk = junkRows.any() || junkColumns.any() || junkAddends.any();
+  for (Slot slot : results)
+    warp.mutableRegister(slot).clear();
+  forEachElement(
+      results.size(), shape.d, shape.m, 2,
+      [&](unsigned slot, unsigned shift, unsigned lane, unsigned row,
+          unsigned column) {
+        Register &result = warp.mutableRegister(results[slot]);
+        result.bits[lane] |= toBits(sums[row * shape.n + column]) << shift;
+        if (anyJunk && (junkRows[row] || junkColumns[column] ||
+                        junkAddends[row * shape.n + column]))
+          result.setUndefined(lane, result.undefined[lane] |
+                                        shape.d.truncate(~0ULL) << shift);
+      });
+}
+
+} // namespace tile::sim

@@ -1,0 +1,67 @@
+//===- Device.h - What the clusters of a launch share -----------*- C++ -*-===//
+
+#ifndef TILE_LIB_SIMULATOR_DEVICE_H
+#define TILE_LIB_SIMULATOR_DEVICE_H
+
+#include "../Views/Picture.h"
+#include "GlobalMemory.h"
+#include "Releases.h"
+
+namespace tile::sim {
+
+/// The size of the simulated GPU is an H100's.
+constexpr size_t multiprocessors = 132, warpsPerMultiprocessor = 64;
+
+inline uint64_t volume(Dim3 extents) {
+  return llvm::SaturatingMultiply(uint64_t(extents[0]) * extents[1],
+                                  uint64_t(extents[2]));
+}
+
+/// The first axis varies fastest.
+inline Dim3 delinearize(uint64_t index, Dim3 extents) {
+  return {uint32_t(index % extents[0]),
+          uint32_t(index / extents[0] % extents[1]),
+          uint32_t(index / extents[0] / extents[1])};
+}
+
+inline uint64_t linearize(Dim3 index, Dim3 extents) {
+  return (uint64_t(index[2]) * extents[1] + index[1]) * extents[0] + index[0];
+}
+
+struct Device {
+  /// The launch must have been checked against the kernel.
+  Device(const Module::Contents &module, const Kernel &kernel,
+         const Launch &launch, const Options &options);
+
+  /// Undoes everything that the clusters did.
+  void restart();
+
+  Dim3 blockId(uint32_t cluster, unsigned rank) const;
+  /// For example `program (1, 2)`.
+  std::string describeProgram(Dim3 blockId) const;
+
+  const Module::Contents &module;
+  const SourceMap &sourceMap;
+  const Kernel &kernel;
+  const Launch &launch;
+  const Options &options;
+  const unsigned threadsPerBlock, warpsPerBlock, blocksPerCluster;
+  Dim3 clusterGrid;
+  /// The step limit for a whole cluster.
+  uint64_t stepLimit;
+
+  std::vector<uint8_t> parameters;
+  /// The buffer that each 8 bytes of the parameters point into.
+  std::vector<Origin> parameterOrigins;
+  GlobalMemory global;
+  ReleaseGraph releases;
+  /// Counts the atomic and volatile writes that changed global memory.
+  uint64_t flagChanges = 0;
+  std::deque<Picture> pictures;
+  /// Set while a launch is run again to find out more about its fault.
+  bool explaining = false;
+};
+
+} // namespace tile::sim
+
+#endif // TILE_LIB_SIMULATOR_DEVICE_H

@@ -1,0 +1,362 @@
+//===- MemoryPort.cpp - The memory accesses of one instruction ------------===//
+
+#include "MemoryPort.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <cstring>
+
+using namespace llvm;
+
+namespace tile::sim {
+
+/// Long enough for a row of the largest tensor-map box.
+constexpr size_t longestAccess = 256 * 8;
+static constexpr std::array<uint8_t, longestAccess> allDefined = {};
+static constexpr auto allUndefined = [] {
+  std::array<uint8_t, longestAccess> bytes;
+  bytes.fill(0xff);
+  return bytes;
+}();
+
+MemoryPort::MemoryPort(Warp &warp, Semantics semantics)
+    : warp(warp), cluster(warp.cluster), device(cluster.device),
+      semantics(semantics),
+      accessor{
+          warp.clock,
+          warp.id,
+          {warp.now(), warp.pc, semantics.strong ? SharedAccess::Atomic : 0U}},
+      globalAccess{cluster.index, warp.now().time, warp.id, warp.pc},
+      counts(device.options.report) {}
+
+MemoryPort::~MemoryPort() {
+  if (counts)
+    cluster.traffic.endInstruction(warp.kernel.code[warp.pc].place,
+                                   accessor.fencedWarps != 0);
+  if (semantics.strong && touchedGlobal && !changedFlag)
+    ++cluster.globalPolls;
+}
+
+void MemoryPort::useAsyncProxy() {
+  accessor.fencedWarps = cluster.warps.size();
+  actAsWholeWarp();
+}
+
+std::optional<Pointer> MemoryPort::resolve(Space space, const Register &base,
+                                           uint64_t offset, unsigned newLane,
+                                           unsigned alignment) {
+  lane = newLane;
+  accessor.access.lane = semantics.strong ? SharedAccess::Atomic : lane;
+  uint64_t significant = space > Space::Global ? UINT32_MAX : UINT64_MAX;
+  Value value = base.get(lane);
+  if (value.undefined & significant) {
+    warp.failUndefined("is used as an address");
+    return std::nullopt;
+  }
+  uint64_t address = (value.bits + offset) & significant;
+  Pointer pointer = space == Space::Generic ? Pointer::fromGeneric(address)
+                                            : Pointer{space, address};
+  pointer.origin = base.origins[lane];
+  pointer.overflowed = base.overflowedLanes >> lane & 1;
+  if (!(address & (alignment - 1)))
+    return pointer;
+
+  const Allocation *allocation =
+      pointer.space == Space::Global
+          ? device.global.intended(address, pointer.origin)
+          : nullptr;
+  std::string where =
+      allocation ? allocation->describe(address)
+                 : "0x" + utohexstr(pointer.address, /*LowerCase=*/true);
+  warp.fail("misaligned access at " + where +
+            ": the address must be a multiple of " + Twine(alignment) +
+            " bytes, but is " + Twine(address % alignment) + " past one");
+  return std::nullopt;
+}
+
+void MemoryPort::failOutOfBounds(Pointer pointer, unsigned size,
+                                 StringRef action) {
+  std::string text = (action + " out of bounds: ").str();
+  if (const Allocation *allocation =
+          device.global.intended(pointer.address, pointer.origin)) {
+    bool startsInside = allocation->contains(pointer.address, 1);
+    std::vector<int64_t> extents = allocation->extents();
+    text += allocation->describe(startsInside
+                                     ? allocation->address + allocation->bytes
+                                     : pointer.address) +
+            ", but " + allocation->name + " has " +
+            join(map_range(extents, itostr), "x") + " elements";
+  } else {
+    text += "the " + utostr(size) + " bytes at 0x" +
+            utohexstr(pointer.address, /*LowerCase=*/true) +
+            " are in no buffer";
+  }
+  if (pointer.overflowed)
+    text += "; a 32-bit offset overflowed on the way, so compute it in 64 bits";
+  warp.fail(text);
+}
+
+const MemoryPort::Allocation *
+MemoryPort::findAllocation(Pointer pointer, unsigned size, StringRef action) {
+  const Allocation *allocation =
+      device.global.find(pointer.address, size, pointer.origin);
+  if (!allocation)
+    failOutOfBounds(pointer, size, action);
+  return allocation;
+}
+
+void MemoryPort::failRace(const Allocation &allocation,
+                          const GlobalConflict &conflict, bool isWrite) {
+  static constexpr StringLiteral verbs[] = {"reads", "writes", "polls",
+                                            "atomically updates"};
+  std::string other = device.describeProgram(device.blockId(
+      conflict.other.cluster, conflict.other.warp / device.warpsPerBlock));
+  bool bothWrite =
+      isWrite && !semantics.strong && conflict.kind == GlobalAccess::Write;
+  warp.fail("race on " + allocation.describe(conflict.address) +
+                ": this program " + verbs[isWrite + 2 * semantics.strong] +
+                " it and " + other + " " + verbs[conflict.kind] +
+                (bothWrite ? " another value" : " it") +
+                ", with no acquire and release to order them",
+            {warp.noteAt(conflict.other.pc,
+                         other + " " + verbs[conflict.kind] + " it here")});
+}
+
+std::optional<Bytes> MemoryPort::accessGlobal(Pointer pointer, unsigned size,
+                                              const uint8_t *data) {
+  const Allocation *allocation =
+      findAllocation(pointer, size, data ? "store" : "load");
+  auto kind = GlobalAccess::Kind((data != nullptr) + 2 * semantics.strong);
+  if (allocation && data && allocation->readOnly) {
+    warp.fail("store to " + allocation->describe(pointer.address) + ", but " +
+              allocation->name + " is read-only");
+    return std::nullopt;
+  }
+  if (!allocation || !device.global.admit(*allocation, kind))
+    return std::nullopt;
+  touchedGlobal = true;
+  Bytes bytes = {allocation->host(pointer.address), allDefined.data()};
+  if (semantics.strong && data && std::memcmp(bytes.data, data, size) != 0) {
+    changedFlag = true;
+    ++device.flagChanges;
+  }
+  for (Picture &picture : device.pictures)
+    picture.record(pointer.address, size,
+                   linearize(warp.block.id, device.launch.grid),
+                   data != nullptr);
+
+  auto follows = [&](const GlobalAccess &other) {
+    if (other.cluster != cluster.index)
+      return cluster.acquisitions.covers(device.releases, other.cluster,
+                                         other.stamp());
+    return other.warp == warp.id || warp.clock.covers(other.stamp());
+  };
+  std::optional<GlobalConflict> conflict = device.global.access(
+      *allocation, pointer.address, size, kind, globalAccess, follows, data);
+  if (!conflict)
+    return bytes;
+  if (conflict->other.cluster != cluster.index) {
+    failRace(*allocation, *conflict, data != nullptr);
+    return std::nullopt;
+  }
+  // Warps that hold spare copies of a tile load it too, and use nothing of it.
+  // So a race within a block is a fault only if the value comes to matter.
+  cluster.staleRead = {
+      warp.noteAt(
+          warp.pc,
+          "this load of " + allocation->describe(conflict->address) +
+              " has no defined value: it is in a race with another warp"),
+      warp.noteAt(conflict->other.pc,
+                  "that warp writes here, and no barrier lies between")};
+  return Bytes{bytes.data, allUndefined.data()};
+}
+
+Block *MemoryPort::findBlock(Pointer pointer, unsigned size) {
+  uint64_t rank = pointer.address >> sharedRankShift,
+           offset = pointer.address & sharedOffsetMask;
+  Block *block = !rank                           ? &warp.block
+                 : rank <= cluster.blocks.size() ? &cluster.blocks[rank - 1]
+                                                 : nullptr;
+  if (pointer.space != Space::Shared)
+    warp.fail("the address must be in shared memory");
+  else if (!block || offset < sharedStart ||
+           offset + size > block->shared.size())
+    warp.fail("shared memory access out of bounds: byte " +
+              Twine(int32_t((block ? offset : pointer.address) - sharedStart)) +
+              " of " + Twine(warp.block.shared.size() - sharedStart));
+  else if (!block->liveWarps)
+    warp.fail("access to the shared memory of a block that has exited; a "
+              "cluster barrier is missing");
+  else
+    return block;
+  return nullptr;
+}
+
+bool MemoryPort::checkShared(std::optional<SharedConflict> conflict,
+                             Pointer pointer, StringRef action) {
+  if (!conflict)
+    return true;
+  Agent agent = conflict->other.stamp.agent;
+  std::string other = agent == warp.id
+                          ? "another lane"
+                          : "warp " + utostr(agent % device.warpsPerBlock);
+  StringRef missing = "a barrier";
+  if (AgentGroup group = cluster.groupOf(agent); group >= AgentGroup::Copies) {
+    other = group == AgentGroup::Wgmmas   ? "a wgmma"
+            : group == AgentGroup::Copies ? "a cp.async"
+                                          : "a bulk copy";
+    missing = "a wait, or a barrier after it,";
+  }
+  if (conflict->kind == SharedConflict::WithUnfencedWrite) {
+    other = "warp " + utostr(agent % device.warpsPerBlock);
+    missing = "a fence.proxy.async";
+  }
+  StringRef verb =
+      conflict->kind == SharedConflict::WithRead ? "reads" : "writes";
+  warp.fail("race on byte " +
+                Twine((pointer.address & sharedOffsetMask) - sharedStart) +
+                " of shared memory: warp " + Twine(warp.index) + " " + action +
+                " what " + other + " " + verb + "; " + missing + " is missing",
+            {warp.noteAt(conflict->other.pc, other + " " + verb + " it here")});
+  return false;
+}
+
+bool MemoryPort::checkPrivate(Pointer pointer, unsigned size,
+                              size_t available) {
+  if (pointer.address + size <= available)
+    return true;
+  StringRef name = pointer.space == Space::Local   ? "local"
+                   : pointer.space == Space::Const ? "constant"
+                                                   : "parameter";
+  warp.fail(name + " memory access out of bounds: byte " +
+            Twine(int32_t(pointer.address)) + " of " + Twine(available));
+  return false;
+}
+
+/// What one thread acquires counts for its whole cluster.
+void MemoryPort::acquire(Pointer pointer) {
+  if (semantics.acquires && !std::exchange(hasAcquired, true))
+    warp.clock.join(cluster.releasedClock);
+  if (pointer.space != Space::Global || !semantics.reachesOtherClusters)
+    return;
+  ReleaseGraph::Node node = device.releases.published(pointer.address);
+  Acquisitions &acquisitions = cluster.acquisitions;
+  if (semantics.acquires)
+    acquisitions.acquire(device.releases, node);
+  else
+    acquisitions.observed = device.releases.join(acquisitions.observed, node);
+}
+
+void MemoryPort::release(Pointer pointer) {
+  bool releases = semantics.releases || warp.hasMemoryFence;
+  if (releases && !std::exchange(hasReleased, true)) {
+    warp.tick();
+    cluster.releasedClock.join(warp.clock);
+  }
+  if (pointer.space != Space::Global)
+    return;
+  ReleaseGraph &graph = device.releases;
+  if (releases && semantics.reachesOtherClusters && !released)
+    released =
+        graph.release(cluster.index, warp.clock, cluster.acquisitions.acquired);
+  // An update passes on what was released before it; a store does not.
+  graph.publish(
+      pointer.address,
+      graph.join(updating ? graph.published(pointer.address) : 0, released));
+}
+
+void MemoryPort::count(Pointer pointer, unsigned size, bool isWrite) {
+  if (!counts || pointer.space > Space::Shared)
+    return;
+  unsigned first = pointer.space == Space::Global ? Traffic::GlobalLoad
+                                                  : Traffic::SharedLoad;
+  cluster.traffic.record(Traffic::Kind(first + (updating ? 2 : isWrite)),
+                         pointer.address, size, lane);
+}
+
+std::optional<Bytes> MemoryPort::read(Pointer pointer, unsigned size) {
+  count(pointer, size, /*isWrite=*/false);
+  if (semantics.strong)
+    acquire(pointer);
+  switch (pointer.space) {
+  case Space::Global:
+    return accessGlobal(pointer, size, nullptr);
+  case Space::Shared: {
+    Block *block = findBlock(pointer, size);
+    uint32_t offset = pointer.address & sharedOffsetMask;
+    if (!block || !checkShared(block->shared.read(offset, size, accessor),
+                               pointer, "reads"))
+      return std::nullopt;
+    return block->shared.view(offset);
+  }
+  case Space::Local: {
+    if (!checkPrivate(pointer, size, warp.kernel.localBytes))
+      return std::nullopt;
+    size_t offset = size_t(lane) * warp.kernel.localBytes + pointer.address;
+    return Bytes{&warp.local[offset], &warp.localUndefined[offset]};
+  }
+  default:
+    ArrayRef<uint8_t> bank = pointer.space == Space::Const
+                                 ? device.module.constantData
+                                 : device.parameters;
+    if (!checkPrivate(pointer, size, bank.size()))
+      return std::nullopt;
+    return Bytes{&bank[pointer.address], allDefined.data()};
+  }
+}
+
+std::optional<Bytes> MemoryPort::readForUpdate(Pointer pointer, unsigned size) {
+  updating = true;
+  acquire(pointer);
+  if (pointer.space == Space::Global) {
+    if (const Allocation *allocation = findAllocation(pointer, size, "atomic"))
+      return Bytes{allocation->host(pointer.address), allDefined.data()};
+  } else if (Block *block = findBlock(pointer, size)) {
+    return block->shared.view(pointer.address & sharedOffsetMask);
+  }
+  return std::nullopt;
+}
+
+bool MemoryPort::write(Pointer pointer, unsigned size, Bytes bytes) {
+  count(pointer, size, /*isWrite=*/true);
+  if (pointer.space == Space::Global) {
+    if (auto *junk = std::find_if(bytes.undefined, bytes.undefined + size,
+                                  [](uint8_t bits) { return bits; });
+        junk != bytes.undefined + size) {
+      if (const Allocation *allocation = findAllocation(pointer, size, "store"))
+        warp.failUndefined(
+            "is stored to " +
+            allocation->describe(pointer.address + (junk - bytes.undefined)));
+      return false;
+    }
+    if (!accessGlobal(pointer, size, bytes.data))
+      return false;
+  } else if (pointer.space == Space::Shared) {
+    Block *block = findBlock(pointer, size);
+    uint32_t offset = pointer.address & sharedOffsetMask;
+    if (block && semantics.strong &&
+        std::memcmp(block->shared.view(offset).data, bytes.data, size) != 0) {
+      changedFlag = true;
+      ++cluster.flagChanges;
+    }
+    if (!block ||
+        !checkShared(block->shared.write(offset, size, bytes, accessor),
+                     pointer, "overwrites"))
+      return false;
+  } else if (pointer.space == Space::Local) {
+    if (!checkPrivate(pointer, size, warp.kernel.localBytes))
+      return false;
+    size_t offset = size_t(lane) * warp.kernel.localBytes + pointer.address;
+    std::memcpy(&warp.local[offset], bytes.data, size);
+    std::memcpy(&warp.localUndefined[offset], bytes.undefined, size);
+  } else {
+    warp.fail("store to a constant or to a parameter of the kernel");
+    return false;
+  }
+  if (semantics.strong)
+    release(pointer);
+  return true;
+}
+
+} // namespace tile::sim

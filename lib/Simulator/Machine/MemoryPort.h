@@ -1,0 +1,113 @@
+//===- MemoryPort.h - The memory accesses of one instruction ----*- C++ -*-===//
+
+#ifndef TILE_LIB_SIMULATOR_MEMORYPORT_H
+#define TILE_LIB_SIMULATOR_MEMORYPORT_H
+
+#include "Cluster.h"
+
+namespace tile::sim {
+
+/// A shared address with any of these bits set names a block of the cluster:
+/// they hold its rank plus one.
+constexpr unsigned sharedRankShift = 24;
+constexpr uint32_t sharedOffsetMask = (1 << sharedRankShift) - 1;
+
+struct Pointer {
+  /// Never generic.
+  Space space = Space::Global;
+  uint64_t address = 0;
+  Origin origin = noOrigin;
+  bool overflowed = false;
+
+  static Pointer fromGeneric(uint64_t address) {
+    Space space = spaceOf(address);
+    return {space, address - windowOf(space)};
+  }
+  /// The same place in the shared memory of another block.
+  Pointer inBlock(uint64_t rank) const {
+    return {space, (address & sharedOffsetMask) | (rank + 1)
+                                                      << sharedRankShift};
+  }
+  bool operator==(const Pointer &) const = default;
+  Pointer operator+(uint64_t offset) const {
+    return {space, address + offset, origin, overflowed};
+  }
+};
+
+/// The memory-model qualifiers of an access.
+struct Semantics {
+  /// Atomic or volatile.
+  bool strong = false;
+  bool acquires = false;
+  bool releases = false;
+  /// False for the scopes `.cta` and `.cluster`.
+  bool reachesOtherClusters = true;
+};
+
+/// Checks bounds, alignment and races, and turns what it finds into the warp's
+/// fault. A method that returns nothing or false has stopped the warp.
+class MemoryPort {
+public:
+  explicit MemoryPort(Warp &warp, Semantics semantics = {});
+  MemoryPort(const MemoryPort &) = delete;
+  ~MemoryPort();
+
+  /// Makes the accesses of shared memory part of asynchronous work.
+  void defer(Stamp stamp) { accessor.access.stamp = stamp; }
+  /// Says that a TMA unit or a tensor core accesses memory, and not the lanes.
+  void useAsyncProxy();
+  /// Leaves the accesses out of the report.
+  void uncounted() { counts = false; }
+
+  /// Computes a lane's address, and makes it the lane that accesses.
+  std::optional<Pointer> resolve(Space space, const Register &base,
+                                 uint64_t offset, unsigned lane,
+                                 unsigned alignment);
+  void actAsWholeWarp() { accessor.access.lane = SharedAccess::WholeWarp; }
+
+  /// Only in global memory may `size` exceed 16 or be other than a power of 2.
+  std::optional<Bytes> read(Pointer pointer, unsigned size);
+  bool write(Pointer pointer, unsigned size, Bytes bytes);
+  /// The contents that an atomic is about to replace through `write`.
+  std::optional<Bytes> readForUpdate(Pointer pointer, unsigned size);
+
+  /// The block whose shared memory holds the bytes.
+  Block *findBlock(Pointer pointer, unsigned size);
+
+  /// How a strong access ended, given that it did not fault.
+  Step outcome() const {
+    return changedFlag || !semantics.strong ? Step::Done : Step::Polled;
+  }
+
+private:
+  using Allocation = GlobalMemory::Allocation;
+
+  const Allocation *findAllocation(Pointer pointer, unsigned size,
+                                   llvm::StringRef action);
+  std::optional<Bytes> accessGlobal(Pointer pointer, unsigned size,
+                                    const uint8_t *data);
+  bool checkShared(std::optional<SharedConflict> conflict, Pointer pointer,
+                   llvm::StringRef action);
+  bool checkPrivate(Pointer pointer, unsigned size, size_t available);
+  void failOutOfBounds(Pointer pointer, unsigned size, llvm::StringRef action);
+  void failRace(const Allocation &allocation, const GlobalConflict &conflict,
+                bool isWrite);
+  void acquire(Pointer pointer);
+  void release(Pointer pointer);
+  void count(Pointer pointer, unsigned size, bool isWrite);
+
+  Warp &warp;
+  Cluster &cluster;
+  Device &device;
+  const Semantics semantics;
+  SharedAccessor accessor;
+  const GlobalAccess globalAccess;
+  unsigned lane = 0;
+  bool updating = false, changedFlag = false, touchedGlobal = false, counts;
+  bool hasAcquired = false, hasReleased = false;
+  ReleaseGraph::Node released = 0;
+};
+
+} // namespace tile::sim
+
+#endif // TILE_LIB_SIMULATOR_MEMORYPORT_H

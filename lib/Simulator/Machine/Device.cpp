@@ -35,8 +35,9 @@ Device::Device(const Module::Contents &module, const Kernel &kernel,
       global(launch.buffers, module.globalData) {
   for (unsigned axis = 0; axis < 3; ++axis)
     clusterGrid[axis] = launch.grid[axis] / kernel.cluster[axis];
-  uint64_t programsPerBlock = divideCeil(
-      volume(launch.programGrid.value_or(launch.grid)), volume(launch.grid));
+  uint64_t programsPerBlock =
+      divideCeil(volume(launch.programGrid.value_or(launch.grid)),
+                 std::max<uint64_t>(volume(launch.grid), 1));
   stepLimit = SaturatingMultiply(options.stepLimit,
                                  std::max<uint64_t>(programsPerBlock, 1) *
                                      blocksPerCluster);

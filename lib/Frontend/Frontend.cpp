@@ -1,11 +1,11 @@
 #include "tile/Frontend/Frontend.h"
 
 #include "Kernel.h"
+#include "Limits.h"
 #include "Names/Decorators.h"
 #include "Names/FileScope.h"
 
 #include "mlir/IR/BuiltinOps.h"
-#include "llvm/ADT/StringSet.h"
 
 namespace tile {
 
@@ -20,6 +20,17 @@ struct Program::Impl {
   std::vector<Function> functions;
   /// Else the live function, whose names are looked up afresh each time.
   std::optional<FunctionSource> live;
+
+  /// Starts work on a kernel.
+  Expected<Function> open(const KernelDeclaration &kernel) {
+    session.allowSteps(limits::steps);
+    if (live)
+      return session.adopt(*live);
+    for (auto [declared, function] : llvm::zip(kernels, functions))
+      if (declared.name == kernel.name)
+        return function;
+    return fail("this program has no kernel '{}'", kernel.name);
+  }
 };
 
 Program::Program(std::unique_ptr<Impl> impl) : impl(std::move(impl)) {}
@@ -51,6 +62,10 @@ Expected<Program> Program::fromSource(StringRef text, StringRef path,
     impl->kernels.push_back(TRY(declareKernel(impl->session, name, function)));
     impl->functions.push_back(std::move(function));
   }
+  if (impl->session.steps > limits::listingSteps)
+    return fail("finding the kernels of '{}' takes over {} steps; simplify its "
+                "module-level conditions and decorators",
+                path, limits::listingSteps);
   return Program(std::move(impl));
 }
 
@@ -84,6 +99,12 @@ Expected<const KernelDeclaration *> Program::find(StringRef name) const {
               llvm::join(names, ", "), suggest(name, names));
 }
 
+Error Program::applyHeuristics(const KernelDeclaration &kernel,
+                               std::map<std::string, Binding> &known) {
+  return frontend::applyHeuristics(impl->session, TRY(impl->open(kernel)),
+                                   known);
+}
+
 Expected<LoweredKernel> Program::lower(const KernelDeclaration &kernel,
                                        ArrayRef<Binding> bindings,
                                        const LoweringOptions &options,
@@ -92,10 +113,7 @@ Expected<LoweredKernel> Program::lower(const KernelDeclaration &kernel,
     return fail("'{}' has {} parameters, but is given {}", kernel.name,
                 kernel.parameters.size(), bindings.size());
   Session &session = impl->session;
-  session.steps = 0;
-  Function function = impl->live
-                          ? TRY(session.adopt(*impl->live))
-                          : impl->functions[&kernel - impl->kernels.data()];
+  Function function = TRY(impl->open(kernel));
   Expected<LoweredKernel> lowered =
       lowerKernel(session, function, kernel, bindings, options, module);
   session.forgetLiveObjects();

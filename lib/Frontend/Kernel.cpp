@@ -120,13 +120,20 @@ Error KernelBuilder::emitGrid(const Node &expression) {
                                                 : DType::I64)
                           .ir);
   }
-  for (mlir::Operation &op : entry)
-    if (!mlir::isOpTriviallyDead(&op) ||
-        llvm::is_contained(extents, op.getResult(0)))
-      if (!mlir::isa<mlir::arith::ArithDialect>(op.getDialect()) ||
-          !op.getResult(0).getType().isInteger())
-        return fail("a grid is computed before the launch, so it can only use "
-                    "integer arithmetic on the parameters");
+  // The launcher evaluates the ops that the extents depend on.
+  llvm::DenseSet<mlir::Value> needed(llvm::from_range, extents);
+  for (mlir::Operation &op : llvm::reverse(entry)) {
+    bool isNeeded = llvm::any_of(op.getResults(), [&](mlir::Value result) {
+      return needed.contains(result);
+    });
+    if (isNeeded)
+      needed.insert_range(op.getOperands());
+    if (isNeeded ? !mlir::isa<mlir::arith::ArithDialect>(op.getDialect()) ||
+                       !op.getResult(0).getType().isInteger()
+                 : !mlir::isMemoryEffectFree(&op))
+      return fail("a grid is computed before the launch, so it can only use "
+                  "integer arithmetic on the parameters");
+  }
   emit.create<GridOp>(extents);
   return Error::success();
 }

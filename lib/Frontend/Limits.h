@@ -10,6 +10,8 @@
 namespace tile::frontend::limits {
 
 constexpr size_t fileBytes = 64 << 20;
+/// Bytes of a line that a message quotes.
+constexpr size_t quotedBytes = 2000;
 /// Of brackets and blocks in the source, and of tuples in tuples.
 constexpr unsigned nesting = 200;
 /// Of expressions, statements and module-level names, across helper calls.
@@ -19,6 +21,8 @@ constexpr unsigned callDepth = 64;
 constexpr int64_t unrolling = 1 << 16;
 /// Expressions evaluated for one kernel, after inlining and unrolling.
 constexpr int64_t steps = 1 << 21;
+/// For one decorator, annotation or default, and for all those of a file.
+constexpr int64_t declarationSteps = 1 << 19, listingSteps = 1 << 23;
 /// Bytes in a string, and members of a tuple, counting nested ones.
 constexpr size_t constantSize = 1 << 16;
 

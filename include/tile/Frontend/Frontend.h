@@ -85,6 +85,8 @@ struct Parameter {
   /// `autotune`. Nothing if there is none, or if only running Python would
   /// tell.
   std::optional<Constant> defaultValue;
+  /// One of the kernel's `heuristics` computes it.
+  bool hasHeuristic = false;
   /// Where it is declared, with no text: the place for errors about it.
   SourceMessage place;
 };
@@ -151,6 +153,12 @@ public:
   /// The kernel of that name. An empty name means the only kernel, or the first
   /// of a `.tile` file. The error lists the kernels that there are.
   llvm::Expected<const KernelDeclaration *> find(llvm::StringRef name) const;
+
+  /// Runs the kernel's `heuristics` for the parameters that `known` lacks, and
+  /// adds them to it. A heuristic can read the Constants there, and can tell a
+  /// pointer from None.
+  llvm::Error applyHeuristics(const KernelDeclaration &kernel,
+                              std::map<std::string, Binding> &known);
 
   /// Appends `kernel`, one of kernels(), to `module` as a func.func of its
   /// name, and loads the dialects that it needs. Arguments get `tile.name` and

@@ -149,6 +149,21 @@ static Expected<Value> withFields(Call &call) {
   return makeTuple(fields.members, kind, fields.keys);
 }
 
+/// The compiler's own environment must not change a kernel, so `-D` stands in
+/// for the one that Python would have.
+static Expected<Value> environmentVariable(Call &call) {
+  std::string name = TRY(call.string(0));
+  const auto &defines = call.interpreter.session.options.defines;
+  if (auto given = defines.find(name); given != defines.end())
+    return given->second.as<None>()
+               ? call[1]
+               : Value(toText(fromConstant(given->second)));
+  return fail(
+      "this reads the environment variable {0}; give it with -D {0}=VALUE, "
+      "or with -D {0}=None if it is not set",
+      name);
+}
+
 static Expected<Value> bitLength(Call &call) {
   Integer value = call[0].asInteger().value_or(0), bits = 0;
   for (; value != 0; value /= 2)
@@ -206,6 +221,7 @@ static const Builtin table[] = {
     {"_describe(value)",
      [](Call &call) { return makeString(describe(call[0])); }},
     {"_bit_length(value)", bitLength},
+    {"_getenv(key, default=None)", environmentVariable},
     {"_record(**fields)", withFields<Tuple::Record>},
     {"_block_pointer(**fields)", withFields<Tuple::BlockPointer>},
     {"_descriptor(**fields)", withFields<Tuple::Descriptor>},

@@ -103,13 +103,11 @@ Expected<Value> Interpreter::lookup(StringRef name) {
     return *builtin;
   if (lookupInLibdevice(name))
     return fail("'{0}' is not defined; did you mean 'libdevice.{0}'?", name);
-  // Outside kernels, most such errors are never shown.
-  std::vector<StringRef> names;
-  if (emitter || name.size() <= 4) {
-    names = session.library.names();
+  std::vector<StringRef> names = session.library.names();
+  // Outside kernels most errors are never shown, and a module may be large.
+  if (emitter) {
     llvm::append_range(names, variables().names());
-    if (emitter)
-      llvm::append_range(names, function.globals->names());
+    llvm::append_range(names, function.globals->names());
   }
   return fail("'{}' is not defined{}", name, suggest(name, names));
 }
@@ -285,7 +283,11 @@ Expected<Value> Interpreter::subscript(const Value &object,
     return Value(TRY(frontend::subscript(*emitter, *tile, index)));
   if (isBuiltin(object, "ptr"))
     return call(object, {{index}});
-  return subscriptConstant(object, index);
+  if (const auto *name = object.as<LibraryName>();
+      name && name->path == "os.environ")
+    return callLibrary("_getenv", {index});
+  Value member = TRY(subscriptConstant(object, index));
+  return member.is<Unknown>() ? requireKnown(member, toText(index)) : member;
 }
 
 Value Interpreter::makeClosure(const Node &definition) {

@@ -4,6 +4,8 @@
 
 #include "../Limits.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 namespace tile::frontend {
 
 Error locate(Error error, const SourceFile &file, const Node &node) {
@@ -38,6 +40,11 @@ Expected<Value> requireKnown(const Value &value, StringRef name) {
 
 Expected<Value> evaluateConstant(Session &session, const SourceFile &file,
                                  Scope &scope, const Node &expression) {
+  // While kernels are listed, one costly expression must not starve the rest.
+  llvm::SaveAndRestore limit(
+      session.stepLimit,
+      std::optional(session.stepLimit.value_or(std::min(
+          session.steps + limits::declarationSteps, limits::listingSteps))));
   Interpreter interpreter(session, nullptr, {nullptr, &file, &scope});
   interpreter.frame->before = expression.begin;
   return interpreter.evaluate(expression);
@@ -48,7 +55,7 @@ Error Effort::check() const {
     return fail("this is nested too deeply: the limit is {} levels of "
                 "expressions, statements and calls",
                 limits::evaluationDepth);
-  if (session.steps > limits::steps)
+  if (session.stepLimit && session.steps > *session.stepLimit)
     return fail("this kernel is too large: with its helpers inlined and its "
                 "loops unrolled, it takes over {} steps; unroll less",
                 limits::steps);

@@ -3,6 +3,8 @@
 #include "../Builtins/Builtin.h"
 #include "../Values/Constants.h"
 
+#include "llvm/ADT/StringSet.h"
+
 namespace tile::frontend {
 
 static Expected<Value> evaluateBeside(Session &session,
@@ -18,11 +20,15 @@ findDecorators(Session &session, const Function &function, StringRef name) {
       function.decorators, [&](const Node *decorator) {
         const Node &callee =
             decorator->kind == Node::Call ? (*decorator)[0] : *decorator;
-        // Looking up a name that ends otherwise could read other files.
-        if (callee.kind != Node::Name && callee.text != name)
-          return false;
-        std::optional<Value> value =
-            orNothing(evaluateBeside(session, function, callee));
+        // Most functions of a file are the host's, so this must be cheap and
+        // should read no other file.
+        std::optional<Value> value;
+        if (callee.kind == Node::Name)
+          value = function.globals->lookup(callee.text, callee.begin);
+        else if (callee.text == name)
+          value = orNothing(evaluateBeside(session, function, callee));
+        if (!value && callee.kind == Node::Name)
+          return callee.text == name;
         return value && isBuiltin(*value, name);
       });
 }
@@ -107,6 +113,65 @@ static std::optional<Value> firstConfiguration(Session &session,
   return first && first->is<Tuple>() ? first : std::nullopt;
 }
 
+/// The dicts of the function's `heuristics`, in the order in which they run.
+static SmallVector<const Node *> findHeuristics(Session &session,
+                                                const Function &function) {
+  SmallVector<const Node *> dicts;
+  for (const Node *decorator : findDecorators(session, function, "heuristics"))
+    if (const Node *dict = findArgument(decorator, "values", 0))
+      dicts.push_back(dict);
+  return dicts;
+}
+
+/// The dict that a heuristic is called with.
+static Expected<Value>
+heuristicArguments(const std::map<std::string, Binding> &known) {
+  std::vector<Value> names, values;
+  for (const auto &[name, binding] : known) {
+    names.emplace_back(name);
+    const auto *type = binding.as<ArgumentType>();
+    if (const auto *constant = binding.as<Constant>())
+      values.push_back(fromConstant(*constant));
+    else if (type && type->isPointer)
+      values.emplace_back(LibraryName{name + " (an array)"});
+    else
+      values.push_back(share(Unknown{"is known only at launch"}));
+  }
+  return makeTuple(std::move(values), Tuple::Dict, std::move(names));
+}
+
+Error applyHeuristics(Session &session, const Function &function,
+                      std::map<std::string, Binding> &known) {
+  Interpreter interpreter(session, nullptr, function);
+  for (const Node *dict : findHeuristics(session, function)) {
+    std::optional<Value> rules =
+        orNothing(evaluateBeside(session, function, *dict));
+    if (!rules || !rules->is<Tuple>())
+      continue;
+    for (auto [key, rule] :
+         llvm::zip(rules->as<Tuple>()->keys, rules->as<Tuple>()->members)) {
+      std::string name = toText(key);
+      if (known.contains(name))
+        continue;
+      Expected<Value> value =
+          interpreter.call(rule, {{TRY(heuristicArguments(known))}});
+      if (value && !toConstant(*value))
+        value = fail("it gives {}", describe(*value));
+      if (!value)
+        return locate(
+            requireKnown(
+                unknownFrom(value.takeError(),
+                            "comes from a heuristic that only Python could run",
+                            /*canBeDefined=*/true),
+                name)
+                .takeError(),
+            *function.file, *dict);
+      known.emplace(name, *toConstant(*value));
+    }
+  }
+  return Error::success();
+}
+
 Expected<KernelDeclaration> declareKernel(Session &session, StringRef name,
                                           const Function &function) {
   const SourceFile &file = *function.file;
@@ -119,11 +184,19 @@ Expected<KernelDeclaration> declareKernel(Session &session, StringRef name,
                          : nullptr;
   };
 
+  llvm::StringSet<> computed;
+  for (const Node *dict : findHeuristics(session, function))
+    if (auto rules = orNothing(evaluateBeside(session, function, *dict));
+        rules && rules->is<Tuple>())
+      for (const Value &key : rules->as<Tuple>()->keys)
+        computed.insert(toText(key));
+
   for (const Node *node : (*function.definition)[0].children) {
     if (node->text == "*")
       continue;
     Parameter &parameter = kernel.parameters.emplace_back();
     parameter.name = node->text;
+    parameter.hasHeuristic = computed.contains(node->text);
     parameter.place = file.message(node->position, "");
     if (const Node *annotation = node->children[0])
       TRY(readAnnotation(session, function, *annotation, parameter));

@@ -23,6 +23,10 @@ bool isKernel(Session &session, const Function &function);
 bool meansConstant(Session &session, const Function &function,
                    const Node *annotation);
 
+/// Does the work of Program::applyHeuristics.
+Error applyHeuristics(Session &session, const Function &function,
+                      std::map<std::string, Binding> &known);
+
 Expected<KernelDeclaration> declareKernel(Session &session, StringRef name,
                                           const Function &function);
 

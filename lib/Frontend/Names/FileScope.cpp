@@ -137,9 +137,13 @@ std::optional<bool> FileScope::holds(Guard *guard) {
       own = !next->wanted;
     else if (test.kind == Node::Try)
       own = cannotRaise(test[0]) ? std::optional(true) : std::nullopt;
-    else if (auto value =
-                 orNothing(evaluateConstant(session, file, *this, test)))
+    else if (Expected<Value> value =
+                 evaluateConstant(session, file, *this, test))
       own = truthOf(*value);
+    else
+      next->doubt = unknownFrom(value.takeError(), "");
+    if (next->doubt.is<None>() && next->outer)
+      next->doubt = next->outer->doubt;
     if (own)
       next->holds = *own == next->wanted ? outer : false;
   }
@@ -164,6 +168,18 @@ std::optional<Value> FileScope::lookup(StringRef name, uint32_t before) {
   if (value || !parent || (owner.kind == Node::Class && before == atEnd))
     return value;
   return parent->lookup(name, owner.kind == Node::Class ? owner.begin : atEnd);
+}
+
+/// The value of a name for which only Python would tell if `place` is the last
+/// definition to run.
+Value FileScope::undecided(const Definition &place, const Value &value) {
+  Unknown unknown{needsPython,
+                  {file.message(place.statement->position,
+                                "Python would decide whether this runs")},
+                  /*canBeDefined=*/toConstant(value).has_value()};
+  if (const Unknown *doubt = place.guard->doubt.as<Unknown>())
+    llvm::append_range(unknown.notes, doubt->notes);
+  return share(std::move(unknown));
 }
 
 /// The last definition that runs. Where that is not known, all that may be the
@@ -207,11 +223,7 @@ std::optional<Value> FileScope::choose(StringRef name, uint32_t before) {
       return value;
     if (chosen && !(isFromLibrary(next) && isFromLibrary(*source)) &&
         !(chosen->index() == value->index() && equal(*chosen, *value)))
-      return share(
-          Unknown{needsPython,
-                  {file.message(source->statement->position,
-                                "Python would decide whether this runs")},
-                  /*canBeDefined=*/true});
+      return undecided(*source, *chosen);
     chosen = value;
     source = &next;
     if (runs)

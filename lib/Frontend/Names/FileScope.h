@@ -34,6 +34,8 @@ private:
     bool wanted;
     bool isEvaluated = false;
     std::optional<bool> holds = std::nullopt;
+    /// An Unknown that says why that is not known.
+    Value doubt = {};
   };
 
   /// One place where a name gets a value.
@@ -55,6 +57,7 @@ private:
   /// Nothing, if only running Python would tell.
   std::optional<bool> holds(Guard *guard);
   bool cannotRaise(const Node &block);
+  Value undecided(const Definition &place, const Value &value);
   std::optional<Value> choose(StringRef name, uint32_t before);
   std::optional<Value> valueOf(StringRef name, Definition &definition);
   Expected<Value> evaluate(StringRef name, const Definition &definition);

@@ -81,8 +81,8 @@ std::optional<Value> Library::lookupInTriton(StringRef name) {
 }
 
 bool Library::owns(StringRef path) {
-  return llvm::is_contained<StringRef>({"triton", "tilec", "math", "builtins"},
-                                       path.split('.').first);
+  return llvm::is_contained<StringRef>(
+      {"triton", "tilec", "math", "os", "builtins"}, path.split('.').first);
 }
 
 std::optional<Value> Library::resolve(StringRef path) {
@@ -93,15 +93,24 @@ std::optional<Value> Library::resolve(StringRef path) {
   if (name.empty())
     return LibraryName{path.str()};
   if (root == "math")
-    return lookupInPythonMath(name);
+    return name == "pow"    ? lookup(name)
+           : name == "prod" ? lookup("_product")
+                            : lookupInPythonMath(name);
+  if (path == "os.getenv" || path == "os.environ.get")
+    return lookup("_getenv");
+  if (root == "os")
+    return path == "os.environ" ? std::optional<Value>(LibraryName{path.str()})
+                                : std::nullopt;
   if (parent.ends_with(".libdevice"))
     return lookupInLibdevice(name);
   if (parent.ends_with(".PropagateNan") && (name == "ALL" || name == "NONE"))
     return name == "ALL";
+  // Types of other GPUs are here so that kernels can compare with them.
   static constexpr llvm::StringLiteral modules[] = {
-      "language",    "core",    "standard",    "random", "math",
-      "extra",       "cuda",    "libdevice",   "cann",   "extension",
-      "target_info", "runtime", "PropagateNan"};
+      "float8e4b8", "float8e4b15", "float8e5b16", "language",
+      "core",       "standard",    "random",      "math",
+      "extra",      "cuda",        "libdevice",   "cann",
+      "extension",  "target_info", "runtime",     "PropagateNan"};
   if (root != "builtins" && llvm::is_contained(modules, name))
     return LibraryName{path.str()};
   if (root != "triton")

@@ -20,6 +20,11 @@ public:
     return static_cast<T &>(*scopes.emplace_back(std::move(scope)));
   }
 
+  void allowSteps(int64_t count) {
+    steps = 0;
+    stepLimit = count;
+  }
+
   // Imports.cpp
 
   /// Parses the program's own file.
@@ -42,6 +47,8 @@ public:
   std::vector<std::unique_ptr<SourceFile>> files;
   /// Work done, against the limits.
   int64_t steps = 0;
+  /// None while the kernels are being listed.
+  std::optional<int64_t> stepLimit;
   unsigned depth = 0, calls = 0;
 
 private:

@@ -73,7 +73,7 @@ SourceFile::parse(std::string text, std::string path,
 SourceMessage SourceFile::message(Position position, std::string what) const {
   StringRef line =
       StringRef(text)
-          .substr(position.offset - (position.column - 1))
+          .substr(position.offset - (position.column - 1), limits::quotedBytes)
           .take_until([](char c) { return c == '\n' || c == '\r'; });
   return {path, lineOf(position), position.column, std::move(what), line.str()};
 }

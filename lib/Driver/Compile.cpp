@@ -53,19 +53,6 @@ private:
 
 } // namespace
 
-static Error checkOptions(const CompileOptions &options) {
-  constexpr int kMaxStages = 64;
-  if (int warps = options.numWarps.value_or(1);
-      warps < 1 || warps > 32 || !llvm::isPowerOf2_32(warps))
-    return fail("the number of warps must be 1, 2, 4, 8, 16 or 32, not " +
-                Twine(warps));
-  if (int stages = options.numStages.value_or(1);
-      stages < 0 || stages > kMaxStages)
-    return fail("the number of stages must be 1 to " + Twine(kMaxStages) +
-                ", not " + Twine(stages));
-  return parseArch(getArchName(options.arch.value_or(80))).takeError();
-}
-
 Error Compiler::addKernel(Program &program, const KernelDeclaration &kernel) {
   Expected<BoundParameters> bound =
       options.bindings ? BoundParameters{*options.bindings, options.facts}
@@ -244,6 +231,13 @@ Expected<Compilation> Compiler::finish() {
       }))
     return error;
   return std::move(result);
+}
+
+std::string Compilation::getMessages() const {
+  std::string text;
+  for (const auto &message : llvm::concat<const std::string>(printed, remarks))
+    text += message + "\n";
+  return text;
 }
 
 bool isIR(StringRef text, StringRef path) {

@@ -1,7 +1,6 @@
 #include "tile/Runtime/Error.h"
 
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
 
@@ -40,6 +39,13 @@ std::string formatMessage(StringRef file, unsigned line, unsigned column,
   }
   os << '^';
   return message;
+}
+
+Expected<std::unique_ptr<MemoryBuffer>> readFile(StringRef path) {
+  auto buffer = MemoryBuffer::getFileOrSTDIN(path);
+  if (!buffer)
+    return fail("cannot read " + path + ": " + buffer.getError().message());
+  return std::move(*buffer);
 }
 
 StringRef getLine(StringRef text, unsigned line) {

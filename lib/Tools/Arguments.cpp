@@ -1,6 +1,6 @@
 #include "Arguments.h"
 
-#include "CommandLine.h"
+#include "Generators.h"
 #include "tile/Driver/Bindings.h"
 
 #include "llvm/ADT/StringExtras.h"

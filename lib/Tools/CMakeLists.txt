@@ -1,2 +1,3 @@
-tile_library(Tools Arguments.cpp Array.cpp CommandLine.cpp Device.cpp Npy.cpp Run.cpp)
-tile_library(Opt MLIR Opt.cpp LINK MLIROptLib MLIRTransforms)
+tile_library(Arrays Array.cpp Npy.cpp)
+tile_library(Tools Arguments.cpp CommandLine.cpp Device.cpp Generators.cpp Run.cpp)
+tile_library(Opt MLIR Opt.cpp LINK MLIROptLib MLIRTransforms LLVMRemarks)

@@ -50,41 +50,26 @@ Error within(const Twine &place, Error error) {
 }
 
 Expected<CompileOptions> CompileFlags::getOptions() const {
+  std::vector<std::pair<StringRef, StringRef>> given;
+  for (const Flag &flag : {std::cref(kernel), std::cref(numWarps),
+                           std::cref(numStages), std::cref(entries)})
+    if (flag.isGiven())
+      given.emplace_back(flag.ArgStr, flag.getValue());
+  for (const Flags &flag :
+       {std::cref(defines), std::cref(includeDirs), std::cref(archs)})
+    for (const std::string &value : flag)
+      given.emplace_back(flag.ArgStr, value);
   CompileOptions options;
-  options.kernel = kernel;
+  for (auto [name, value] : given)
+    if (Error error = setOption(options, name, value))
+      return error;
   options.checked = checked;
   options.noFma = noFma;
   options.remarks = remarks;
   options.verifyEach = std::getenv("TILE_VERIFY") != nullptr;
-  options.source.includeDirs.assign(includeDirs.begin(), includeDirs.end());
-  for (const std::string &define : defines) {
-    auto parts = splitAssignment(define, "-D NAME=VALUE");
-    if (!parts)
-      return parts.takeError();
-    if (Error error = parseConstant(parts->second)
-                          .moveInto(options.source.defines[parts->first.str()]))
-      return within("-D " + define, std::move(error));
-  }
-  for (const std::string &name : archs)
-    if (Error error = parseArch(name).moveInto(options.arch))
-      return error;
-  for (auto [flag, value] : {std::pair(&numWarps, &options.numWarps),
-                             std::pair(&numStages, &options.numStages)})
-    if (flag->isGiven())
-      if (Error error = getNumber(*flag, 0, 64).moveInto(*value))
-        return error;
-  Expected<size_t> choice = getChoice(entries, {"all", "fastest", "plain"});
-  if (!choice)
-    return choice.takeError();
-  options.entries = static_cast<Entries>(*choice);
+  if (Error error = checkOptions(options))
+    return error;
   return options;
-}
-
-Expected<std::unique_ptr<MemoryBuffer>> readFile(StringRef path) {
-  auto buffer = MemoryBuffer::getFileOrSTDIN(path);
-  if (!buffer)
-    return fail("cannot read " + path + ": " + buffer.getError().message());
-  return std::move(*buffer);
 }
 
 static Error cannotWrite(StringRef path, std::error_code code) {
@@ -150,12 +135,6 @@ Error writeOutputs(ArrayRef<Output> outputs) {
     if (Error error = draft.keep(target))
       return cannotWrite(target, errorToErrorCode(std::move(error)));
   return Error::success();
-}
-
-void showMessages(const Compilation &compilation) {
-  for (const std::string &message :
-       concat<const std::string>(compilation.printed, compilation.remarks))
-    errs() << message << '\n';
 }
 
 /// Restates the first of the option parser's complaints.

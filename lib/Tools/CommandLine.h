@@ -6,7 +6,6 @@
 #include "tile/Driver/Compile.h"
 
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 namespace tile {
 
@@ -66,10 +65,6 @@ struct CompileFlags {
   llvm::Expected<CompileOptions> getOptions() const;
 };
 
-/// Reads a file, or standard input for `-`.
-llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-readFile(llvm::StringRef path);
-
 struct Output {
   /// `-` is standard output.
   std::string path;
@@ -78,9 +73,6 @@ struct Output {
 
 /// Writes every file whole, or leaves all of them as they were.
 llvm::Error writeOutputs(llvm::ArrayRef<Output> outputs);
-
-/// Shows a compilation's remarks and what its `static_print` calls printed.
-void showMessages(const Compilation &compilation);
 
 /// Parses the flags that exist, runs `tool` on the other arguments, prints its
 /// error and gives the exit status.

@@ -71,7 +71,7 @@ Expected<Compilation> Opt::compileInput() {
       compile(input->getBuffer(), input->getBufferIdentifier(), options);
   if (!compilation)
     return compilation;
-  showMessages(*compilation);
+  errs() << compilation->getMessages();
   for (const std::string &file : compilation->files)
     if (!is_contained(filesRead, file))
       filesRead.push_back(file);

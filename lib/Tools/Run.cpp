@@ -6,6 +6,7 @@
 #include "tile/Tools/Tools.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
@@ -262,9 +263,10 @@ Expected<Launch> Run::prepare(bool isQuiet) {
     if (!entry)
       return fail("no entry of '" + declaration.name + "' suits this call");
     if (!isQuiet)
-      showMessages(*compilation);
+      errs() << compilation->getMessages();
     if (!isQuiet && options.remarks)
-      errs() << "tile-run: launching the entry " << entry->name << '\n';
+      errs() << formatv("tile-run: entry {0}, grid {1},{2},{3}\n", entry->name,
+                        launch.grid[0], launch.grid[1], launch.grid[2]);
     return launch;
   }
 }
@@ -280,16 +282,14 @@ Expected<double> Run::measure() {
 
 /// Makes one choice of a search, and spells it for a command line.
 Expected<std::string> Run::apply(StringRef name, StringRef value) {
-  for (auto [flag, option] :
-       {std::pair(&flags.numWarps, &options.numWarps),
-        std::pair(&flags.numStages, &options.numStages)}) {
-    std::string underscored = flag->ArgStr.str();
-    replace(underscored, '-', '_');
-    if (name != flag->ArgStr && name != underscored)
-      continue;
-    if (value.getAsInteger(10, option->emplace()))
-      return fail("'" + value + "' is not a whole number");
-    return ("--" + flag->ArgStr + " " + value).str();
+  std::string flag = name.str();
+  replace(flag, '_', '-');
+  if (flag == flags.numWarps.ArgStr || flag == flags.numStages.ArgStr) {
+    if (Error error = setOption(options, flag, value))
+      return error;
+    if (Error error = checkOptions(options))
+      return error;
+    return ("--" + flag + " " + value).str();
   }
   Expected<Constant> constant = parseConstant(value);
   if (!constant)

@@ -57,6 +57,12 @@ struct CompileOptions {
   std::function<llvm::LogicalResult(mlir::PassManager &)> preparePasses;
 };
 
+/// Sets what a flag of tile-opt sets. `name` has no dashes in front.
+llvm::Error setOption(CompileOptions &options, llvm::StringRef name,
+                      llvm::StringRef value);
+/// Fails if a number is out of its range.
+llvm::Error checkOptions(const CompileOptions &options);
+
 struct Compilation {
   /// By Stage.
   std::array<std::string, 4> texts;
@@ -69,6 +75,8 @@ struct Compilation {
   /// The source files that were read, the program's own first.
   std::vector<std::string> files;
 
+  /// What was printed, then the remarks, each with a final newline.
+  std::string getMessages() const;
   const std::string &text(Stage stage) const {
     return texts[static_cast<size_t>(stage)];
   }

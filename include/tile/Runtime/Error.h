@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/Twine.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 #include <string>
 
@@ -54,6 +55,10 @@ Failure takeFailure(llvm::Error error);
 std::string formatMessage(llvm::StringRef file, unsigned line, unsigned column,
                           llvm::StringRef severity, llvm::StringRef text,
                           llvm::StringRef sourceLine);
+
+/// Reads a file, or standard input for `-`.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readFile(llvm::StringRef path);
 
 /// A line of a text, or of a file; empty if there is none.
 llvm::StringRef getLine(llvm::StringRef text, unsigned line);

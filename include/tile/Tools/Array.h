@@ -1,13 +1,15 @@
-// The arrays that tile-run passes to kernels: made up, read, saved and printed.
+// The arrays that tile-run passes to kernels: read, saved and printed.
 
 #ifndef TILE_TOOLS_ARRAY_H
 #define TILE_TOOLS_ARRAY_H
 
-#include "tile/Frontend/Constant.h"
 #include "tile/Runtime/Facts.h"
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
+
+#include <vector>
 
 namespace tile {
 
@@ -29,13 +31,8 @@ struct Array {
   }
 };
 
-/// The bits of a number as a `type`; nothing if that type cannot hold it.
-std::optional<Argument> encode(const Constant &number, DType type);
-
-/// Whether `text` names one of generate()'s kinds.
-bool isGenerator(llvm::StringRef text);
-/// Makes what `KIND:DTYPE:SHAPE...` describes, such as `randint:i32:4x8:0:10`.
-llvm::Expected<Array> generate(llvm::StringRef text, uint64_t seed);
+/// The bits of the nearest value of a floating-point type.
+Argument encodeFloat(double value, DType type);
 
 /// Prints rows of aligned numbers, and only the edges of a large array.
 void print(const Array &array, llvm::raw_ostream &os);

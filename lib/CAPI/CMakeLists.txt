@@ -1,0 +1,1 @@
+tile_library(CAPI CAPI.cpp)

@@ -1,0 +1,65 @@
+# make demo       build, then compile and run the four main examples
+# make test       build, then run every test
+# make lint       check formatting, and run clang-tidy, ruff and mypy
+# make sanitize   run the tools' tests under AddressSanitizer and UndefinedBehaviorSanitizer
+# make install    install under PREFIX
+#
+# Each first installs what the machine lacks. CMAKE_FLAGS and PYTEST_FLAGS are passed on.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.ONESHELL:
+.SILENT:
+.PHONY: build demo test lint sanitize install clean
+
+PURPOSE = build
+ENTER = source "$(abspath $(BUILD))/env.sh"
+
+build:
+	cmake/setup.sh "$(BUILD)" $(PURPOSE)
+	$(ENTER)
+	cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING $(CMAKE_FLAGS) \
+	  -DPython_EXECUTABLE="$$TILE_BUILD_DIR/venv/bin/python" \
+	  -DCMAKE_CXX_COMPILER_LAUNCHER="$$(command -v ccache || true)"
+	cmake --build "$(BUILD)" --parallel "$$(nproc)"
+
+# Each example's first run command is in its opening comment.
+demo: build
+	$(ENTER)
+	for name in fill matmul gather popcount; do
+	  compile="tile-opt examples/$$name.tile --emit=ptx -o $(BUILD)/$$name.ptx"
+	  run=$$(sed -nE '/^# +tile-run /{:more; /\\$$/{N; s/ *\\\n# +/ /; b more}; s/^# +//p; q}' examples/$$name.tile)
+	  for command in "$$compile" "$$run"; do
+	    echo "\$$ $$command"
+	    eval "$$command"
+	  done
+	  echo
+	done
+
+test: build
+	$(ENTER)
+	lit --succinct --verbose test
+	pytest --quiet -rs $(PYTEST_FLAGS)
+
+lint: PURPOSE = lint
+lint: build
+	$(ENTER)
+	git ls-files -z '*.cpp' '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
+	ruff check --quiet
+	ruff format --quiet --check
+	mypy
+	python .ci/tidy.py "$(BUILD)"
+
+# Python and the C programs that the tests build cannot load a sanitized library.
+sanitize:
+	$(MAKE) test BUILD="$(BUILD)-sanitize" PURPOSE=sanitize CMAKE_FLAGS=-DTILE_SANITIZE=ON \
+	  PYTEST_FLAGS="test/execution test/tools"
+
+install: build
+	$(ENTER)
+	cmake --install "$(BUILD)" --prefix "$(PREFIX)" --strip
+
+clean:
+	rm -rf "$(BUILD)"

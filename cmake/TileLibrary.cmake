@@ -15,6 +15,10 @@ include(CheckLinkerFlag)
 check_linker_flag(CXX -fuse-ld=lld TILE_HAS_LLD)
 if(TILE_HAS_LLD)
   add_link_options(-fuse-ld=lld)
+else()
+  # Other linkers mind the order of archives, and MLIR does not say which of
+  # LLVM's it needs.
+  add_link_options(LINKER:--start-group)
 endif()
 include_directories(${PROJECT_SOURCE_DIR}/include)
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include ${MLIR_INCLUDE_DIRS}

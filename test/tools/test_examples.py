@@ -1,0 +1,78 @@
+"""The examples, as their comments and the README present them."""
+
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+EXAMPLES = sorted(path.relative_to(ROOT).as_posix() for path in ROOT.glob("examples/**/*.tile"))
+
+
+def commands_of(example):
+    text = re.sub(r"\\\n#", "", (ROOT / example).read_text())
+    return [shlex.split(line) for line in re.findall(r"^# +tile-run (.*)", text, re.MULTILINE)]
+
+
+COMMANDS = [pytest.param(words, id=name) for name in EXAMPLES for words in commands_of(name)]
+
+
+@pytest.fixture(autouse=True)
+def link_to_examples(in_own_folder, examples):
+    Path("examples").symlink_to(examples)
+
+
+@pytest.mark.parametrize("arch", ["sm_80", "sm_86", "sm_89", "sm_90a"])
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_ptxas_neither_spills_nor_serialises(tile_opt, example, arch):
+    log = tile_opt(example, "--emit=cubin", f"--arch={arch}", "--remarks", "-o", "k.cubin").stderr
+    log = log[log.index("ptxas ") :]
+    spills = re.findall(r"(\d+) bytes spill (?:stores|loads)", log)
+    assert set(spills) == {"0"}, log
+    assert not re.search("serialized|Performance Loss|ignored", log), log
+
+
+@pytest.mark.parametrize("words", COMMANDS)
+def test_the_command_in_the_comment_runs(tile_run, words):
+    lines = tile_run(*words).stdout.splitlines()
+    assert lines[0].endswith(":") and re.search("[1-9]", "".join(lines[1:]))
+
+
+@pytest.mark.parametrize("words", COMMANDS)
+def test_cupy_alone_launches_the_plain_entry(needs_gpu, tile_opt, tile_run, words):
+    """Compares CuPy's launch of the PTX with tile-run's."""
+    cupy = pytest.importorskip("cupy")
+    values = dict(word.split("=", 1) for word in words if re.match(r"\w+=", word))
+    arrays = [name for name, value in values.items() if ":" in value]
+    values_only = [words[0], *(f"{name}={value}" for name, value in values.items())]
+    tile_run(*values_only, "--grid=0", *(f"--save={name}=before_{name}.npy" for name in arrays))
+    done = tile_run(*values_only, "--remarks", *(f"--save={name}={name}.npy" for name in arrays))
+    grid = tuple(map(int, re.search(r"grid (\d+),(\d+),(\d+)", done.stderr).groups()))
+
+    name, declared = re.match(r"(\w+)\((.*)\)", tile_opt(words[0], "--list").stdout).groups()
+    arguments, defines = {}, []
+    for parameter, kind, default in re.findall(r"(\w+): ([^ ,]+)(?: = ([^,]+))?", declared):
+        value = values.get(parameter, default)
+        if kind == "const":
+            defines.append(f"-D{parameter}={value}")
+        elif kind.startswith("ptr"):
+            arguments[parameter] = cupy.asarray(np.load(f"before_{parameter}.npy"))
+        else:
+            arguments[parameter] = {"i32": np.int32, "f32": np.float32}[kind](value)
+    tile_opt(words[0], "--emit=ptx", f"--kernel={name}", *defines, "-o", "k.ptx")
+    comment = Path("k.ptx").read_text().partition(".version")[0]
+    threads, shared = (
+        int(re.search(rf"(\d+) {unit}", comment)[1]) for unit in ("threads", "bytes")
+    )
+    function = cupy.RawModule(path="k.ptx").get_function(name)
+    function.max_dynamic_shared_size_bytes = shared
+    function(grid, (threads,), tuple(arguments.values()), shared_mem=shared)
+
+    for array in arrays:
+        ours, theirs = np.load(f"{array}.npy"), arguments[array].get()
+        is_bf16 = ours.dtype == np.uint16
+        if is_bf16:
+            ours, theirs = ((x.astype(np.uint32) << 16).view(np.float32) for x in (ours, theirs))
+        np.testing.assert_allclose(theirs, ours, rtol=0, atol=2e-2 if is_bf16 else 1e-4)

@@ -1,0 +1,1 @@
+tile_fuzzer(npy FuzzNpy.cpp USES Arrays Runtime Simulator)

@@ -1,0 +1,354 @@
+// Binds Python's arguments to parameters. This runs on every launch.
+
+#include "Call.h"
+
+#include "tile/Driver/Bindings.h"
+
+#include <bit>
+#include <cmath>
+
+using namespace tile;
+using namespace tile::python;
+using namespace nb::literals;
+
+namespace {
+struct Slot {
+  nb::str name;
+  bool isConstant, isPointer;
+  std::optional<DType> dtype;
+  bool specializes, specializesOnAlignment;
+};
+
+/// A kernel's parameters, and the Python functions for what is rare.
+struct Binder {
+  std::string kernel;
+  std::vector<Slot> slots;
+  /// Gives a readable equivalent of a value, and whether it is a constant.
+  nb::callable adapt;
+  /// Gives the current device and stream, where the arrays do not settle them.
+  nb::callable locate;
+  nb::set names = {};
+};
+
+class CallReader {
+public:
+  CallReader(const Binder &binder, Call &call) : binder(binder), call(call) {}
+  void read(const nb::tuple &args, const nb::dict &kwargs,
+            const nb::dict &defaults);
+
+private:
+  void readValue(nb::handle value, bool isConstant, unsigned depth = 0);
+  bool readBasic(nb::handle value, bool isConstant, unsigned depth);
+  void readConstant(nb::handle value);
+  void readInteger(nb::handle value, std::optional<DType> declared);
+  void readFloat(double value, DType type);
+  void readPointer(Array array, std::optional<DType> declared);
+  void readDescriptor(nb::handle value);
+  void pass(Argument bits, DType type, bool isPointer = false);
+  void settleDevice();
+
+  template <typename... Numbers>
+  void addToKey(char tag, Numbers... numbers) {
+    key.push_back(tag);
+    (key.append(reinterpret_cast<const char *>(&numbers), sizeof numbers), ...);
+  }
+  void addObjectToKey(nb::handle object) {
+    addToKey('o');
+    keyObjects.push_back(nb::borrow(object));
+  }
+
+  [[noreturn]] void refuse(const std::string &why,
+                           PyObject *type = PyExc_TypeError) const {
+    PyErr_Format(type, "%s(): '%U' %s", binder.kernel.c_str(), slot->name.ptr(),
+                 why.c_str());
+    throw nb::python_error();
+  }
+  [[noreturn]] void refuseAs(const std::string &found) const {
+    std::string type(slot->dtype ? info(*slot->dtype).name : "");
+    if (slot->isPointer)
+      type = type.empty() ? "ptr" : "ptr[" + type + "]";
+    refuse("is declared " + (slot->isConstant ? "const" : type) +
+           ", but was given " + found);
+  }
+
+  const Binder &binder;
+  Call &call;
+  const Slot *slot = nullptr;
+  std::string key;
+  std::vector<nb::object> keyObjects;
+  bool spansDevices = false;
+};
+} // namespace
+
+void CallReader::read(const nb::tuple &args, const nb::dict &kwargs,
+                      const nb::dict &defaults) {
+  size_t count = binder.slots.size(), positional = args.size();
+  if (positional > count)
+    nb::raise_type_error("%s() takes %zu arguments, but was given %zu",
+                         binder.kernel.c_str(), count, positional);
+  key.reserve(256);
+  call.parts.reserve(count);
+  call.arguments.reserve(count);
+  call.facts.reserve(count);
+
+  for (size_t i = 0; i < count; ++i) {
+    slot = &binder.slots[i];
+    nb::handle value = PyDict_GetItem(kwargs.ptr(), slot->name.ptr());
+    if (value && i < positional)
+      refuse("was given twice");
+    if (!value)
+      value = i < positional ? PyTuple_GET_ITEM(args.ptr(), i)
+                             : PyDict_GetItem(defaults.ptr(), slot->name.ptr());
+    if (!value)
+      refuse("was not given");
+    readValue(value, slot->isConstant);
+  }
+
+  // Launch options. They are checked when a call with a new key is compiled.
+  size_t parts = call.parts.size();
+  for (auto [name, value] : kwargs) {
+    if (binder.names.contains(name))
+      continue;
+    Slot option{nb::borrow<nb::str>(name), true, false, {}, false, false};
+    slot = &option;
+    readConstant(name);
+    nb::object hashable =
+        nb::isinstance<nb::dict>(value) ? nb::repr(value) : nb::borrow(value);
+    readValue(hashable, /*isConstant=*/true);
+  }
+  slot = nullptr;
+  call.parts.resize(parts);
+
+  settleDevice();
+  addToKey('d', call.device);
+  call.key = nb::bytes(key.data(), key.size());
+  for (nb::object &object : keyObjects)
+    call.key = nb::make_tuple(call.key, object);
+}
+
+void CallReader::readValue(nb::handle value, bool isConstant, unsigned depth) {
+  if (readBasic(value, isConstant, depth))
+    return;
+  auto [adapted, isFixed] =
+      nb::cast<std::pair<nb::object, bool>>(binder.adapt(value));
+  if (readBasic(adapted, isConstant || isFixed, depth))
+    return;
+  if (!isConstant && (slot->dtype || slot->isPointer))
+    refuseAs(std::string("a ") + nb::type_name(value.type()).c_str());
+  if (PyObject_Hash(adapted.ptr()) == -1) {
+    PyErr_Clear();
+    refuse(std::string("cannot be a ") + nb::type_name(value.type()).c_str() +
+           ": pass an array, a number, a tuple or a hashable constant");
+  }
+  readConstant(adapted);
+}
+
+bool CallReader::readBasic(nb::handle value, bool isConstant, unsigned depth) {
+  constexpr unsigned kMaxDepth = 32;
+  PyObject *object = value.ptr();
+  bool isInteger = PyLong_CheckExact(object) || PyBool_Check(object);
+  bool isFloat = PyFloat_CheckExact(object);
+  if (value.is_none() || PyUnicode_CheckExact(object) ||
+      (isConstant && (isInteger || isFloat))) {
+    readConstant(value);
+  } else if (isInteger) {
+    readInteger(value, slot->dtype);
+  } else if (isFloat) {
+    DType type = slot->dtype.value_or(DType::F32);
+    if (slot->isPointer || info(type).kind != DTypeInfo::Float)
+      refuseAs("a float");
+    readFloat(PyFloat_AS_DOUBLE(object), type);
+  } else if (PyTuple_Check(object) || PyList_Check(object)) {
+    if (depth == kMaxDepth)
+      refuse("is nested too deeply");
+    nb::tuple members(value);
+    call.parts.push_back({Call::Part::Tuple, {}, members.size()});
+    addToKey('(', members.size());
+    for (nb::handle member : members)
+      readValue(member, isConstant, depth + 1);
+  } else if (std::optional<Array> array = readArray(value)) {
+    if (isConstant || (slot->dtype && !slot->isPointer))
+      refuseAs("an array");
+    readPointer(std::move(*array), slot->dtype);
+  } else if (nb::isinstance<Descriptor>(value)) {
+    readDescriptor(value);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void CallReader::readConstant(nb::handle value) {
+  call.parts.push_back({Call::Part::Constant, {}, 0, nb::borrow(value)});
+  PyObject *object = value.ptr();
+  int64_t integer;
+  if (value.is_none()) {
+    addToKey('n');
+  } else if (PyBool_Check(object)) {
+    addToKey('b', object == Py_True);
+  } else if (PyFloat_CheckExact(object)) {
+    addToKey('f', PyFloat_AS_DOUBLE(object));
+  } else if (PyLong_CheckExact(object) && nb::try_cast(value, integer)) {
+    addToKey('i', integer);
+  } else if (PyUnicode_CheckExact(object) && PyUnicode_IS_ASCII(object)) {
+    Py_ssize_t size = PyUnicode_GET_LENGTH(object);
+    addToKey('s', size);
+    key.append(static_cast<const char *>(PyUnicode_DATA(object)), size);
+  } else {
+    addObjectToKey(value);
+  }
+}
+
+void CallReader::readInteger(nb::handle value, std::optional<DType> declared) {
+  if (!slot->isPointer && declared && info(*declared).kind == DTypeInfo::Float)
+    return readFloat(nb::cast<double>(nb::float_(value)), *declared);
+
+  std::optional<Integer> number = toInteger(value);
+  if (!number)
+    refuse("does not fit in 64 bits", PyExc_OverflowError);
+  if (slot->isPointer) {
+    if (!declared || *number < 0)
+      refuseAs("an integer");
+    return readPointer({Argument(*number), *declared}, declared);
+  }
+  DType type = declared                    ? *declared
+               : PyBool_Check(value.ptr()) ? DType::Bool
+                                           : *getArgumentType(*number);
+  if (!fits(*number, type))
+    refuse("is declared " + std::string(info(type).name) +
+               ", which cannot hold " + nb::str(value).c_str(),
+           PyExc_OverflowError);
+  pass(Argument(*number), type);
+}
+
+void CallReader::readFloat(double value, DType type) {
+  auto single = std::bit_cast<uint32_t>(static_cast<float>(value));
+  switch (type) {
+  case DType::F64:
+    return pass(std::bit_cast<uint64_t>(value), type);
+  case DType::F32:
+    return pass(single, type);
+  case DType::F16:
+    return pass(std::bit_cast<uint16_t>(static_cast<_Float16>(value)), type);
+  case DType::BF16:
+    // The top half of an f32, rounded to nearest even.
+    return pass(std::isnan(value)
+                    ? 0x7FFF
+                    : (single + 0x7FFF + (single >> 16 & 1)) >> 16,
+                type);
+  default:
+    refuse("cannot be an 8-bit float: declare it f32, and convert it");
+  }
+}
+
+void CallReader::readPointer(Array array, std::optional<DType> declared) {
+  const DTypeInfo &element = info(array.dtype);
+  if (declared && *declared != array.dtype)
+    refuseAs("an array of " + std::string(element.name));
+  if (array.address % element.bytes)
+    refuse("is not aligned to its elements", PyExc_ValueError);
+  pass(array.address, array.dtype, /*isPointer=*/true);
+
+  if (array.owner)
+    call.owners.push_back(array.owner);
+  if (array.device == kHost) {
+    call.hostArrays.push_back({slot->name.c_str(), std::move(array)});
+  } else if (call.device == kNowhere) {
+    call.device = array.device;
+    call.stream = array.stream;
+  } else if (array.device != kNowhere) {
+    spansDevices |= array.device != call.device;
+  }
+}
+
+void CallReader::readDescriptor(nb::handle value) {
+  const auto &descriptor = nb::cast<const Descriptor &>(value);
+  size_t rank = descriptor.shape.size(), first = call.parts.size();
+  if (!rank || descriptor.strides.size() != rank ||
+      descriptor.blockShape.size() != rank || descriptor.strides.back() != 1)
+    refuse("needs a shape, strides that end in 1 and a block of one rank",
+           PyExc_ValueError);
+  readValue(descriptor.base, /*isConstant=*/false);
+  ArgumentType base = call.parts[first].type;
+  if (!base.isPointer)
+    refuse("is a descriptor whose base is no array");
+  for (int32_t extent : descriptor.shape)
+    pass(extent, DType::I32);
+  for (size_t axis = 0; axis + 1 < rank; ++axis)
+    pass(descriptor.strides[axis], DType::I64);
+
+  call.parts.resize(first);
+  call.parts.push_back({Call::Part::Descriptor, base, 0, nb::borrow(value)});
+  for (int64_t extent : descriptor.blockShape)
+    addToKey('D', extent, descriptor.padsWithNaN);
+}
+
+void CallReader::pass(Argument bits, DType type, bool isPointer) {
+  Facts facts = slot->specializes ? Facts::of(bits, type, isPointer) : Facts();
+  if (!slot->specializesOnAlignment)
+    facts.multipleOf = 1;
+  call.parts.push_back({Call::Part::Passed, {type, isPointer}});
+  call.arguments.push_back(bits);
+  call.facts.push_back(facts);
+  addToKey(isPointer ? 'p' : 'v', type, facts.key());
+}
+
+void CallReader::settleDevice() {
+  if (call.device == kNowhere && !call.hostArrays.empty()) {
+    call.device = kHost;
+    return;
+  }
+  if (call.device == kNowhere || spansDevices) {
+    auto [device, stream] =
+        nb::cast<std::pair<int, uintptr_t>>(binder.locate());
+    call.device = device;
+    call.stream = reinterpret_cast<cuda::Stream>(stream);
+  }
+  // The GPU can reach pinned memory, and never touches an empty array.
+  for (const auto &[name, array] : call.hostArrays)
+    if (!llvm::is_contained(array.shape, 0) &&
+        check(cuda::deviceOf(array.address)) < 0)
+      throw nb::value_error((binder.kernel + "(): '" + name +
+                             "' is on the CPU, but other arrays are on a GPU")
+                                .c_str());
+}
+
+std::optional<Integer> python::toInteger(nb::handle value) {
+  int overflow;
+  int64_t low = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
+  if (!overflow)
+    return low;
+  if (uint64_t high; nb::try_cast(value, high))
+    return high;
+  return std::nullopt;
+}
+
+void python::defineCalls(nb::module_ &module) {
+  nb::class_<Slot>(module, "Slot")
+      .def(nb::init<nb::str, bool, bool, std::optional<DType>, bool, bool>(),
+           "name"_a, "is_constant"_a, "is_pointer"_a, "dtype"_a.none(),
+           "specializes"_a, "specializes_on_alignment"_a);
+
+  nb::class_<Call>(module, "Call")
+      .def_ro("key", &Call::key)
+      .def_ro("device", &Call::device)
+      .def_prop_ro("stream", [](const Call &call) {
+        return reinterpret_cast<uintptr_t>(call.stream);
+      });
+
+  nb::class_<Binder>(module, "Binder")
+      .def("__init__",
+           [](Binder *self, std::string kernel, std::vector<Slot> slots,
+              nb::callable adapt, nb::callable locate) {
+             new (self) Binder{std::move(kernel), std::move(slots),
+                               std::move(adapt), std::move(locate)};
+             for (const Slot &slot : self->slots)
+               self->names.add(slot.name);
+           })
+      .def("bind", [](const Binder &binder, const nb::tuple &args,
+                      const nb::dict &kwargs, const nb::dict &defaults) {
+        Call call;
+        CallReader(binder, call).read(args, kwargs, defaults);
+        return call;
+      });
+}

@@ -1,0 +1,46 @@
+// The arguments of one launch, matched to a kernel's parameters.
+
+#ifndef TILE_PYTHON_CALL_H
+#define TILE_PYTHON_CALL_H
+
+#include "Array.h"
+
+#include "tile/Frontend/Frontend.h"
+#include "tile/Runtime/Facts.h"
+
+namespace tile::python {
+
+struct Call {
+  /// A parameter's value. The members of a tuple or a descriptor follow it.
+  struct Part {
+    enum Kind : uint8_t { Passed, Constant, Tuple, Descriptor };
+    Kind kind;
+    ArgumentType type = {};
+    size_t members = 0;
+    nb::object object = {};
+  };
+  struct HostArray {
+    std::string name;
+    Array array;
+  };
+
+  /// Equal for calls that can share code: types, facts, constants, options and
+  /// the device.
+  nb::object key;
+  int device = kNowhere;
+  cuda::Stream stream = nullptr;
+
+  std::vector<Part> parts;
+  /// What is passed at launch, and what the compiler may assume of each.
+  std::vector<Argument> arguments;
+  std::vector<Facts> facts;
+  std::vector<HostArray> hostArrays;
+  std::vector<nb::object> owners;
+};
+
+/// A Python `int`, unless it is neither an i64 nor a u64.
+std::optional<Integer> toInteger(nb::handle value);
+
+} // namespace tile::python
+
+#endif // TILE_PYTHON_CALL_H

@@ -1,0 +1,161 @@
+// Runs a bound call, on a GPU or in the simulator.
+
+#include "Call.h"
+
+#include "tile/Runtime/Kernel.h"
+
+#include "llvm/Support/raw_ostream.h"
+
+using namespace tile;
+using namespace tile::python;
+using namespace nb::literals;
+
+namespace {
+/// Makes a device current, and afterwards the one that was.
+class DeviceScope {
+public:
+  explicit DeviceScope(int device)
+      : device(device), previous(check(cuda::currentDevice())) {
+    check(cuda::useDevice(device));
+  }
+  DeviceScope(const DeviceScope &) = delete;
+  ~DeviceScope() {
+    if (device != previous)
+      llvm::consumeError(cuda::useDevice(previous));
+  }
+
+private:
+  int device, previous;
+};
+} // namespace
+
+static Grid readGrid(const Kernel &kernel, const Call &call, nb::handle given) {
+  if (given.is_none()) {
+    if (std::optional<Grid> declared = kernel.getGrid(call.arguments))
+      return *declared;
+    const char *name = kernel.getDescription().name.c_str();
+    nb::raise_type_error("%s declares no grid: launch it as %s[grid](...)",
+                         name, name);
+  }
+  nb::tuple extents =
+      PyLong_Check(given.ptr()) ? nb::make_tuple(given) : nb::tuple(given);
+  Grid grid = {1, 1, 1};
+  if (extents.empty() || extents.size() > grid.size())
+    throw nb::value_error("a grid has one, two or three extents");
+  for (size_t axis = 0; axis < extents.size(); ++axis) {
+    grid[axis] = PyNumber_AsSsize_t(PyTuple_GET_ITEM(extents.ptr(), axis),
+                                    PyExc_OverflowError);
+    if (grid[axis] == -1 && PyErr_Occurred())
+      throw nb::python_error();
+  }
+  return grid;
+}
+
+static bool launch(const Kernel &kernel, const Call &call, nb::handle given) {
+  Grid grid = readGrid(kernel, call, given);
+  DeviceScope scope(call.device);
+  // The driver blocks here once its queue is full.
+  return check(withoutGil(
+      [&] { return kernel.launch(call.arguments, grid, call.stream); }));
+}
+
+/// The memory from an array's lowest element to its highest.
+static sim::Buffer toBuffer(const Call::HostArray &host) {
+  const Array &array = host.array;
+  unsigned elementBytes = info(array.dtype).bytes;
+  int64_t low = 0, high = elementBytes;
+  for (auto [extent, stride] : llvm::zip(array.shape, array.strides))
+    (stride < 0 ? low : high) += (extent - 1) * stride;
+  if (llvm::is_contained(array.shape, 0))
+    low = high = 0;
+  sim::Buffer buffer{host.name, reinterpret_cast<void *>(array.address + low),
+                     uint64_t(high - low), elementBytes, array.shape};
+  buffer.readOnly = array.isReadOnly;
+  return buffer;
+}
+
+static bool simulate(const Kernel &kernel, const Call &call, nb::handle given,
+                     std::optional<uint64_t> stepLimit,
+                     const nb::callable &progress) {
+  Grid grid = readGrid(kernel, call, given);
+  std::vector<sim::Buffer> buffers;
+  llvm::transform(call.hostArrays, std::back_inserter(buffers), toBuffer);
+
+  std::string printed;
+  llvm::raw_string_ostream output(printed);
+  Deferred interruption;
+  sim::Options options;
+  options.output = &output;
+  options.stepLimit = stepLimit.value_or(options.stepLimit);
+  options.progress = [&](uint64_t done, uint64_t total) {
+    nb::gil_scoped_acquire acquire;
+    return interruption.run([&] { progress(done, total); });
+  };
+  auto result = withoutGil([&] {
+    return kernel.simulate(call.arguments, grid, std::move(buffers), options);
+  });
+  if (!printed.empty())
+    nb::print(toText(printed), nb::str(""));
+  return interruption.check(std::move(result)).has_value();
+}
+
+static double benchmark(const nb::callable &run, const Call &call,
+                        double budget) {
+  DeviceScope scope(call.device);
+  Deferred failure;
+  auto runOnce = [&]() -> llvm::Error {
+    nb::gil_scoped_acquire acquire;
+    return failure.run(run) ? llvm::Error::success() : fail("a launch failed");
+  };
+  return failure.check(withoutGil(
+      [&] { return cuda::benchmark(runOnce, call.stream, budget); }));
+}
+
+/// Whether each (holder, name, value) still has that value under that name.
+static bool isUnchanged(const nb::list &watches) {
+  for (nb::handle watch : watches) {
+    nb::handle holder = PyTuple_GET_ITEM(watch.ptr(), 0),
+               name = PyTuple_GET_ITEM(watch.ptr(), 1),
+               value = PyTuple_GET_ITEM(watch.ptr(), 2);
+    nb::object now = PyDict_CheckExact(holder.ptr())
+                         ? nb::borrow(PyDict_GetItem(holder.ptr(), name.ptr()))
+                         : nb::getattr(holder, name, nb::handle());
+    // A property may give a new, equal object each time.
+    if (!now.is(value) &&
+        (!now || !now.type().is(value.type()) || !now.equal(value)))
+      return false;
+  }
+  return true;
+}
+
+void python::defineLaunches(nb::module_ &module) {
+  nb::class_<Kernel>(module, "Executable")
+      .def("__init__",
+           [](Kernel *self, const std::string &json, std::string ptx,
+              const nb::bytes &cubin) {
+             auto parsed = check(llvm::json::parse<LaunchDescription>(json));
+             new (self) Kernel(parsed.kernels.at(0), std::move(ptx),
+                               {cubin.c_str(), cubin.size()});
+           })
+      .def("launch", launch, "call"_a, "grid"_a.none())
+      .def("simulate", simulate, "call"_a, "grid"_a.none(),
+           "step_limit"_a.none(), "progress"_a)
+      .def("load", [](const Kernel &kernel, int device) {
+        DeviceScope scope(device);
+        Kernel::Resources resources = check(kernel.load());
+        return std::pair(resources.registers, resources.localBytes);
+      });
+
+  nb::class_<cuda::Device>(module, "Device")
+      .def_ro("name", &cuda::Device::name)
+      .def_ro("arch", &cuda::Device::arch);
+  module.def("get_device",
+             [](int ordinal) { return check(cuda::getDevice(ordinal)); });
+  module.def("current_device", [] { return check(cuda::currentDevice()); });
+  module.def("is_capturing", [](const Call &call) {
+    DeviceScope scope(call.device);
+    return check(cuda::isCapturing(call.stream));
+  });
+  module.def("benchmark", benchmark);
+  module.def("is_unchanged", isUnchanged);
+}

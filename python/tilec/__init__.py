@@ -1,0 +1,54 @@
+"""tilec compiles tile programs, and Triton's, for NVIDIA GPUs or its own simulator."""
+
+from . import devices as _devices
+from ._native import DType, __version__
+from .compiled import CompiledKernel
+from .errors import CompileError, Error, LaunchError, OutOfResources
+from .files import load
+from .functions import autotune, heuristics, jit
+from .kernel import Kernel
+from .language import cdiv, const, next_power_of_2, ptr
+from .tuning import Config
+
+bool = DType.bool
+i8, i16, i32, i64 = DType.i8, DType.i16, DType.i32, DType.i64
+u8, u16, u32, u64 = DType.u8, DType.u16, DType.u32, DType.u64
+f8e4m3, f8e5m2 = DType.f8e4m3, DType.f8e5m2
+f16, bf16, f32, f64 = DType.f16, DType.bf16, DType.f32, DType.f64
+
+# `bool` is left out, so that `import *` does not hide Python's.
+__all__ = [
+    "CompileError",
+    "CompiledKernel",
+    "Config",
+    "DType",
+    "Error",
+    "Kernel",
+    "LaunchError",
+    "OutOfResources",
+    "__version__",
+    "autotune",
+    "bf16",
+    "cdiv",
+    "const",
+    "f8e4m3",
+    "f8e5m2",
+    "f16",
+    "f32",
+    "f64",
+    "heuristics",
+    "i8",
+    "i16",
+    "i32",
+    "i64",
+    "jit",
+    "load",
+    "next_power_of_2",
+    "ptr",
+    "u8",
+    "u16",
+    "u32",
+    "u64",
+]
+
+_devices.add_nvidia_wheels()

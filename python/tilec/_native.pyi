@@ -1,0 +1,167 @@
+import enum
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any
+
+__version__: str
+HOST: int
+NOWHERE: int
+
+class DType(enum.Enum):
+    bool = 0
+    i8 = 1
+    i16 = 2
+    i32 = 3
+    i64 = 4
+    u8 = 5
+    u16 = 6
+    u32 = 7
+    u64 = 8
+    f8e4m3 = 9
+    f8e5m2 = 10
+    f16 = 11
+    bf16 = 12
+    f32 = 13
+    f64 = 14
+
+class Stage(enum.Enum):
+    TILE = 0
+    NVVM = 1
+    LLVM = 2
+    PTX = 3
+
+class Entries(enum.Enum):
+    ALL = 0
+    FASTEST = 1
+    PLAIN = 2
+
+class Array:
+    def __init__(
+        self,
+        address: int,
+        dtype: DType,
+        device: int,
+        stream: int = 0,
+        shape: Sequence[int] = (),
+        strides: Sequence[int] = (),
+        read_only: bool = False,
+    ) -> None: ...
+    @staticmethod
+    def from_dlpack(source: object, stream: int, /) -> Array: ...
+
+class Descriptor:
+    def __init__(
+        self,
+        base: object,
+        shape: Sequence[int],
+        strides: Sequence[int],
+        block_shape: Sequence[int],
+        pads_with_nan: bool,
+        /,
+    ) -> None: ...
+
+class Slot:
+    def __init__(
+        self,
+        name: str,
+        is_constant: bool,
+        is_pointer: bool,
+        dtype: DType | None,
+        specializes: bool,
+        specializes_on_alignment: bool,
+    ) -> None: ...
+
+class Call:
+    key: Hashable
+    device: int
+    stream: int
+
+class Binder:
+    def __init__(
+        self,
+        kernel: str,
+        slots: Sequence[Slot],
+        adapt: Callable[[Any], tuple[object, bool]],
+        locate: Callable[[], tuple[int, int]],
+        /,
+    ) -> None: ...
+    def bind(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], defaults: dict[str, Any], /
+    ) -> Call: ...
+
+class Symbol:
+    @staticmethod
+    def constant(value: int | float | str | DType | None) -> Symbol: ...
+    @staticmethod
+    def sequence(members: Sequence[Symbol], /) -> Symbol: ...
+    @staticmethod
+    def library(path: str, /) -> Symbol: ...
+    @staticmethod
+    def unusable(reason: str, /) -> Symbol: ...
+    @staticmethod
+    def namespace(find: Callable[[str], Symbol | None], /) -> Symbol: ...
+    @staticmethod
+    def function(
+        text: str, file: str, line: int, find: Callable[[str], Symbol | None], constant: bool, /
+    ) -> Symbol: ...
+
+class Parameter:
+    name: str
+    is_constant: bool
+    is_pointer: bool
+    dtype: DType | None
+
+class Declaration:
+    name: str
+    parameters: list[Parameter]
+    has_grid: bool
+    defaults: dict[str, Any]
+
+class Options:
+    arch: int | None
+    num_warps: int | None
+    num_stages: int | None
+    checked: bool
+    no_fma: bool
+
+class Compilation:
+    remarks: list[str]
+    printed: list[str]
+    description: str
+    def text(self, stage: Stage, /) -> str: ...
+
+class Program:
+    kernels: list[Declaration]
+    @staticmethod
+    def from_source(
+        text: bytes, path: str, include: Sequence[str], defines: Mapping[str, Symbol], /
+    ) -> Program: ...
+    @staticmethod
+    def from_function(function: Symbol, /) -> Program: ...
+    def lower(
+        self, kernel: str, call: Call | None, resolve: Callable[[Any], Symbol], options: Options
+    ) -> Compilation: ...
+
+class Executable:
+    def __init__(self, description: str, ptx: str, cubin: bytes, /) -> None: ...
+    def launch(self, call: Call, grid: object) -> bool: ...
+    def simulate(
+        self, call: Call, grid: object, step_limit: int | None, progress: Callable[[int, int], None]
+    ) -> bool: ...
+    def load(self, device: int, /) -> tuple[int, int]: ...
+
+class Device:
+    name: str
+    arch: int
+
+def parse_dtype(name: str, /) -> DType | None: ...
+def compile_ir(ir: str, entries: Entries, stage: Stage, remarks: bool, /) -> Compilation: ...
+def assemble(ptx: str, arch: int, /) -> bytes: ...
+def add_toolkit_root(folder: str, /) -> None: ...
+def find_ptxas() -> str: ...
+def find_libdevice() -> str: ...
+def build_id() -> str: ...
+def get_device(ordinal: int, /) -> Device: ...
+def current_device() -> int: ...
+def is_capturing(call: Call, /) -> bool: ...
+def benchmark(run: Callable[[], object], call: Call, budget: float, /) -> float: ...
+def is_unchanged(watches: list[tuple[object, str, object]], /) -> bool: ...

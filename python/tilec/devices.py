@@ -1,0 +1,46 @@
+"""Where a kernel runs, and what it is compiled for."""
+
+import os
+import sys
+from pathlib import Path
+
+from . import _native
+from .errors import Error
+
+_ARCHITECTURES = {"sm_80": 80, "sm_86": 86, "sm_89": 89, "sm_90a": 90}
+
+
+def locate() -> tuple[int, int]:
+    """The current GPU and stream of the framework in use; the host if there is no GPU."""
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    if torch and torch.cuda.is_initialized():
+        return torch.cuda.current_device(), torch.cuda.current_stream().cuda_stream
+    try:
+        device = _native.current_device()
+    except Error:
+        return _native.HOST, 0
+    return device, cupy.cuda.get_current_stream(device).ptr if cupy else 0
+
+
+def architecture(device: int) -> int:
+    if device != _native.HOST:
+        return _native.get_device(device).arch
+    name = os.environ.get("TILE_ARCH") or "sm_90a"
+    if name not in _ARCHITECTURES:
+        raise Error(f"TILE_ARCH is '{name}'; use one of {', '.join(_ARCHITECTURES)}")
+    return _ARCHITECTURES[name]
+
+
+def step_limit() -> int | None:
+    """How many instructions the simulator lets one program run, if the user has said."""
+    text = os.environ.get("TILE_STEP_LIMIT")
+    if text and not (text.isdecimal() and int(text) < 2**64):
+        raise Error(f"TILE_STEP_LIMIT is '{text}'; use a whole number")
+    return int(text) if text else None
+
+
+def add_nvidia_wheels() -> None:
+    """Lets the compiler find libdevice and ptxas in NVIDIA's wheels, wherever they are."""
+    for folder in sys.path:
+        if os.path.isdir(root := Path(folder, "nvidia", "cu13")):
+            _native.add_toolkit_root(str(root))

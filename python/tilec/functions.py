@@ -1,0 +1,102 @@
+"""Kernels from live Python functions."""
+
+import inspect
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
+from types import FunctionType
+from typing import Any, TypedDict, Unpack, overload
+
+from ._native import Program
+from .arguments import is_a
+from .kernel import Kernel, Launchable
+from .language import const
+from .symbols import Resolver, Source
+from .tuning import Autotuner, Heuristics
+
+
+class JITFunction(Kernel):
+    def __init__(self, fn: FunctionType, **options: Any) -> None:
+        fn = inspect.unwrap(fn)
+        Source.of(fn)
+        parameters = inspect.signature(fn).parameters
+        super().__init__(
+            fn.__name__,
+            list(parameters),
+            {name: p.default for name, p in parameters.items() if p.default is not p.empty},
+            # An annotation may use a local name of the enclosing function, which is gone by now.
+            constants=[name for name, p in parameters.items() if _is_const(p.annotation)],
+            **options,
+        )
+        self.fn = fn
+        self.__doc__ = fn.__doc__
+        self.__module__ = fn.__module__
+
+    def parse(self, resolver: Resolver) -> Program:
+        return Program.from_function(resolver.function(self.fn))
+
+
+class JitOptions(TypedDict, total=False):
+    do_not_specialize: Collection[int | str] | None
+    do_not_specialize_on_alignment: Collection[int | str] | None
+    debug: bool | None
+    # These are Triton's, and change nothing here.
+    noinline: object
+    version: object
+    repr: object
+    launch_metadata: object
+
+
+_JIT_OPTIONS = "do_not_specialize", "do_not_specialize_on_alignment", "debug"
+
+
+@overload
+def jit(fn: Any, /, **options: Unpack[JitOptions]) -> Launchable: ...
+@overload
+def jit(**options: Unpack[JitOptions]) -> Callable[[Any], Launchable]: ...
+def jit(fn: Any = None, /, **options: Unpack[JitOptions]) -> Any:
+    """Makes a kernel of a function, or of one that Triton's decorators have wrapped."""
+    if unknown := options.keys() - JitOptions.__optional_keys__:
+        raise TypeError(f"jit() has no option '{min(unknown)}'")
+    honoured: dict[str, Any] = {name: options.get(name) for name in _JIT_OPTIONS}
+    decorate: Callable[[Any], Launchable] = partial(adopt, **honoured)
+    return decorate if fn is None else decorate(fn)
+
+
+def adopt(fn: Any, **options: Any) -> Launchable:
+    """The tilec counterpart of a function or of Triton's wrappers around one."""
+    if isinstance(fn, Launchable):
+        return fn
+    if is_a(fn, "triton.runtime", "Heuristics"):
+        return Heuristics(adopt(fn.fn, **options), fn.values)
+    if is_a(fn, "triton.runtime", "Autotuner"):
+        return Autotuner.from_triton(fn, adopt(fn.fn, **options))
+    if is_a(fn, "triton.runtime", "KernelInterface"):
+        for name in _JIT_OPTIONS:
+            options[name] = options.get(name) or getattr(fn, name, None)
+        return adopt(fn.fn, **options)
+    if not isinstance(fn, FunctionType):
+        raise TypeError(f"a kernel is made from a function, not from {fn!r}")
+    return JITFunction(fn, **{name: value for name, value in options.items() if value})
+
+
+def autotune(
+    configs: Iterable[Any], key: Iterable[str], *args: Any, **options: Any
+) -> Callable[[Any], Autotuner]:
+    """Launches with the fastest of `configs`, timed anew for each value of the `key` arguments.
+
+    `Autotuner` describes the other options.
+    """
+    return lambda fn: Autotuner(adopt(fn), configs, key, *args, **options)
+
+
+def heuristics(values: dict[str, Callable[[dict[str, Any]], Any]]) -> Callable[[Any], Heuristics]:
+    """Computes the named parameters from the other arguments at each launch."""
+    return lambda fn: Heuristics(adopt(fn), values)
+
+
+def _is_const(annotation: object) -> bool:
+    return annotation is const or (
+        isinstance(annotation, type)
+        and annotation.__name__ == "constexpr"
+        and annotation.__module__.startswith("triton.")
+    )

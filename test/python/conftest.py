@@ -1,0 +1,69 @@
+"""Finds the package in the build tree, and gives each test an empty cache."""
+
+import importlib.util
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+if importlib.util.find_spec("tilec") is None:
+    sys.path.insert(
+        0, str(Path(os.environ.get("TILE_BUILD_DIR", ROOT / "build"), "python").resolve())
+    )
+
+import tilec  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def cache_dir(tmp_path, monkeypatch):
+    monkeypatch.setenv("TILE_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def root():
+    return ROOT
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes an indented source text to a file, and gives its path."""
+
+    def write_file(name, text):
+        path = tmp_path / name
+        path.write_text(textwrap.dedent(text).lstrip("\n"))
+        return path
+
+    return write_file
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Runs Python in a process that can import tilec, and the given folders."""
+
+    def run(*words, path=(), check=True):
+        folders = [Path(tilec.__file__).parents[1], *path, os.environ.get("PYTHONPATH")]
+        env = os.environ | {"PYTHONPATH": os.pathsep.join(str(f) for f in folders if f)}
+        command = [sys.executable, *map(str, words)]
+        done = subprocess.run(command, env=env, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0 or not check, done.stdout + done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture
+def compilations(monkeypatch):
+    """A list that grows each time the back end runs."""
+    seen, original = [], tilec._native.compile_ir
+
+    def spy(ir, *options):
+        seen.append(ir)
+        return original(ir, *options)
+
+    monkeypatch.setattr(tilec._native, "compile_ir", spy)
+    return seen

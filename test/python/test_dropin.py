@@ -1,0 +1,94 @@
+"""`python -m tilec` runs Triton programs, with Triton installed and without."""
+
+import importlib.util
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+PROGRAM = """
+    import sys
+    import numpy as np
+    import triton
+    import triton.language as tl
+    import triton.language.extra.cann.extension as extension
+    from triton.language.extra.libdevice import rsqrt
+
+    SHIFT = tl.constexpr(3)
+
+    @triton.autotune([triton.Config({"BLOCK": 8}), triton.Config({"BLOCK": 16})], key=["n"])
+    @triton.heuristics({"EVEN": lambda named: named["n"] % named["BLOCK"] == 0})
+    @triton.jit
+    def kernel(x, out, n, BLOCK: tl.constexpr, EVEN: tl.constexpr, DTYPE: tl.constexpr):
+        at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+        values = tl.load(x + at, mask=at < n, other=1)
+        tl.static_assert(not EVEN)
+        first = extension.get_element(values, (0,))
+        tl.store(out + at, (rsqrt(values) * 8 + first + SHIFT + 0.5).to(DTYPE), mask=at < n)
+
+    def main():
+        x, out = np.full(10, 4, np.float32), np.zeros(10, np.float32)
+        grid = lambda named: (triton.cdiv(10, named["BLOCK"]),)
+        kernel[grid](x, out, 10, DTYPE=tl.int32, multibuffer=True)
+        print(out.sum(), kernel.best_config.kwargs, sys.argv[1:], flush=True)
+
+    if __name__ == "__main__":
+        main()
+"""
+OUTPUT = "110.0 {'BLOCK': 8} ['-x', 'y']\n"
+
+
+@pytest.fixture(params=["with Triton", "without Triton"])
+def dropin(request, python, tmp_path, monkeypatch):
+    if request.param == "with Triton":
+        if not importlib.util.find_spec("triton"):
+            pytest.skip("Triton is not installed")
+        return lambda *words, **options: python("-m", "tilec", *words, **options)
+
+    # A folder of NumPy alone takes the place of the installed packages.
+    (alone := tmp_path / "packages").mkdir()
+    for folder in Path(np.__file__).parents[1].glob("numpy*"):
+        (alone / folder.name).symlink_to(folder)
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    return lambda *words, **options: python("-S", "-m", "tilec", *words, path=[alone], **options)
+
+
+def test_script_and_module(dropin, write):
+    write("program.py", PROGRAM)
+    done = dropin("program.py", "-x", "y")
+    assert done.stdout == OUTPUT
+    assert done.stderr.count("ignores 'multibuffer'") == 1
+    assert dropin("-m", "program", "-x", "y").stdout == OUTPUT
+
+
+def test_unsupported_kernel_is_an_error(dropin, write):
+    write("program.py", PROGRAM.replace("tl.program_id(0)", "tl.no_such_builtin(0)"))
+    done = dropin("program.py", check=False)
+    assert done.returncode == 1
+    assert "program.py:14:" in done.stderr and "no_such_builtin" in done.stderr
+
+
+def test_child_processes_use_tilec_too(python, write):
+    write("program.py", PROGRAM)
+    write("parent.py", "import os, sys; os.execl(sys.executable, sys.executable, *sys.argv[1:])")
+    assert python("-m", "tilec", "parent.py", "program.py", "-x", "y").stdout == OUTPUT
+
+
+def test_triton_never_compiles(python, write):
+    pytest.importorskip("triton")
+    write("program.py", "import triton; triton.compile('kernel.ttir')")
+    assert "not with tilec" in python("-m", "tilec", "program.py", check=False).stderr
+
+
+def test_exit_status_is_the_programs(python, write):
+    write("program.py", "raise SystemExit(3)")
+    assert python("-m", "tilec", "program.py", check=False).returncode == 3
+
+
+@pytest.mark.parametrize(
+    "words, message",
+    [([], "usage:"), (["-m"], "usage:"), (["no.py"], "no script"), (["-m", "no"], "no module")],
+)
+def test_bad_command(python, words, message):
+    done = python("-m", "tilec", *words, check=False)
+    assert done.returncode == 1 and message in done.stderr

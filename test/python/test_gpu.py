@@ -1,0 +1,101 @@
+"""What only a GPU shows: streams, graphs, threads and timed tuning, with PyTorch and CuPy."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import tilec
+
+torch = pytest.importorskip("torch")
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+
+
+def add(x, out, amount, n, BLOCK: tilec.const = 256):
+    at = program_id(0) * BLOCK + arange(0, BLOCK)
+    store(out + at, load(x + at, at < n) + amount, at < n)
+
+
+def launch(kernel, x, out, amount, n=1000):
+    return kernel[lambda named: (tilec.cdiv(n, named["BLOCK"]),)](x, out, amount, n)
+
+
+@pytest.fixture
+def kernel():
+    return tilec.jit(add)
+
+
+@pytest.fixture
+def x():
+    return torch.arange(1000.0, device="cuda")
+
+
+class OnlyDLPack:
+    def __init__(self, array):
+        self.__dlpack__ = array.__dlpack__
+        self.__dlpack_device__ = array.__dlpack_device__
+
+
+@pytest.mark.parametrize("wrap", [lambda tensor: tensor, OnlyDLPack])
+def test_launch_follows_the_current_stream(kernel, x, wrap):
+    out = torch.zeros_like(x)
+    assert launch(kernel, x, out, 1.0).n_regs > 0
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(50_000_000)
+        x.fill_(5)
+        launch(kernel, wrap(x), wrap(out), 1.0)
+        assert (out == 6).all()
+
+
+def test_graph_capture_of_a_first_launch(kernel, x):
+    graph, expected = torch.cuda.CUDAGraph(), x + 6
+    with torch.cuda.graph(graph):
+        launch(kernel, x, x, 2.0)
+    for _ in range(3):
+        graph.replay()
+    assert torch.equal(x, expected)
+
+
+def test_threads(kernel, x):
+    outs = [torch.zeros_like(x) for _ in range(8)]
+
+    def work(number):
+        for _ in range(200):
+            launch(kernel, outs[number], outs[number], number)
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(work, range(8)))
+    assert all((out == 200 * number).all() for number, out in enumerate(outs))
+
+
+def test_only_pinned_host_memory_mixes_with_the_gpus(kernel, x):
+    out = torch.zeros_like(x)
+    with pytest.raises(ValueError, match="'x' is on the CPU"):
+        launch(kernel, x.cpu(), out, 1.0)
+    launch(kernel, pinned := x.cpu().pin_memory(), out, 1.0)
+    assert torch.equal(out.cpu(), pinned + 1)
+
+
+def test_cupy_stream_and_graph(kernel):
+    cupy = pytest.importorskip("cupy")
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        x = cupy.zeros(1000, cupy.float32)
+        stream.begin_capture()
+        launch(kernel, x, x, 2.0)
+        graph = stream.end_capture()
+        graph.launch()
+        graph.launch()
+        assert (x == 4).all()
+
+
+def test_tuning_times_every_configuration_and_restores_the_array():
+    configs = [tilec.Config({"BLOCK": block}) for block in (128, 1024)]
+    kernel = tilec.autotune(configs, ["n"], restore_value=["out"])(add)
+    x, graph = torch.zeros(1 << 22, device="cuda"), torch.cuda.CUDAGraph()
+    with pytest.warns(UserWarning, match="graph is captured"), torch.cuda.graph(graph):
+        launch(kernel, x, x, 1.0, len(x))
+    graph.replay()
+    launch(kernel, x, x, 1.0, len(x))
+    assert (x == 2).all()
+    assert list(kernel.configs_timings) == configs
+    assert kernel.best_config == min(configs, key=kernel.configs_timings.get)

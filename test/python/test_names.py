@@ -1,0 +1,126 @@
+"""Names in a live function resolve from Python's own objects."""
+
+import dataclasses
+import enum
+import inspect
+import math
+
+import numpy as np
+import pytest
+
+import tilec
+
+OFFSET = 1
+TABLE = {"a": 1}
+
+
+def result_of(kernel, *args, **kwargs):
+    out = np.zeros(1)
+    kernel[1](out, *args, **kwargs)
+    return out[0]
+
+
+def shifted(value):
+    return value + OFFSET
+
+
+def test_helper_sees_a_changed_global(monkeypatch):
+    @tilec.jit
+    def kernel(out):
+        store(out, shifted(10))
+
+    assert result_of(kernel) == 11
+    monkeypatch.setitem(globals(), "OFFSET", 5)
+    assert result_of(kernel) == 15
+
+
+def test_closure():
+    @tilec.jit
+    def kernel(out):
+        store(out, weights[1] * math.floor(math.pi))
+
+    weights = (1, 2)
+    assert result_of(kernel) == 6
+    weights = [1, 4]
+    assert result_of(kernel) == 12
+
+
+def test_attributes_and_enums():
+    class Mode(enum.Enum):
+        ADD, SUBTRACT = "add", "subtract"
+
+    @dataclasses.dataclass(frozen=True)
+    class Settings:
+        mode: Mode
+        amount: int
+
+    @tilec.jit
+    def kernel(out, settings: tilec.const):
+        store(out, settings.amount if settings.mode == Mode.ADD else -settings.amount)
+
+    assert result_of(kernel, Settings(Mode.ADD, 3)) == 3
+    assert result_of(kernel, Settings(Mode.SUBTRACT, 4)) == -4
+
+
+def test_unusable_object_matters_only_if_used():
+    @tilec.jit
+    def kernel(out, USE: tilec.const):
+        if USE:
+            store(out, TABLE)
+        store(out, 2)
+
+    assert result_of(kernel, False) == 2
+    with pytest.raises(tilec.CompileError, match=r"'TABLE' .* it is a dict") as caught:
+        result_of(kernel, True)
+    assert caught.value.line == inspect.getsourcelines(kernel.fn)[1] + 3
+
+
+def test_exception_in_a_lookup_comes_through():
+    class Broken:
+        @property
+        def size(self):
+            raise KeyError("no size")
+
+    broken = Broken()
+
+    @tilec.jit
+    def kernel(out):
+        store(out, broken.size)
+
+    with pytest.raises(KeyError, match="no size"):
+        result_of(kernel)
+
+
+def test_only_a_def_with_source_is_a_kernel():
+    exec("def hidden(out): pass", scope := {})
+    with pytest.raises(tilec.CompileError, match="define it in a file"):
+        tilec.jit(scope["hidden"])
+    with pytest.raises(tilec.CompileError, match="write it with 'def'"):
+        tilec.jit(lambda out: None)
+    with pytest.raises(TypeError, match="made from a function"):
+        tilec.jit(3)
+
+
+def test_triton_objects():
+    triton = pytest.importorskip("triton")
+    import triton.language as tl
+    from triton.language import sum as total
+    from triton.language.extra.libdevice import rsqrt
+
+    size, dtype = tl.constexpr(4), tl.float32
+
+    @triton.constexpr_function
+    def twice(n):
+        return 2 * n
+
+    @triton.jit
+    def helper(x):
+        return rsqrt(total(x, 0))
+
+    @triton.heuristics({"VALUE": lambda named: named["n"] / 2})
+    @triton.autotune([triton.Config({"N": 2})], key=[])
+    @triton.jit
+    def kernel(out, n, VALUE: tl.constexpr, N: tl.constexpr):
+        tl.store(out, helper(tl.full((twice(N) * size,), VALUE, dtype)))
+
+    assert result_of(tilec.jit(kernel), 8) == pytest.approx(1 / 8)

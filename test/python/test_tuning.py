@@ -1,0 +1,118 @@
+"""autotune and heuristics. A made-up timer stands in for the GPU's."""
+
+import numpy as np
+import pytest
+
+import tilec
+from tilec import Config, const
+
+CONFIGS = [Config({"BLOCK": block}, num_warps=1) for block in (8, 16, 32)]
+
+
+@tilec.jit
+def increment(x, n, BLOCK: const):
+    static_assert(BLOCK <= 32)
+    at = program_id(0) * BLOCK + arange(0, BLOCK)
+    store(x + at, load(x + at, at < n) + 1, at < n)
+
+
+def grid(named):
+    return (tilec.cdiv(named["n"], named["BLOCK"]),)
+
+
+class Timer:
+    """Runs the kernel, and reports the block size that is nearest to `favourite` as fastest."""
+
+    def __init__(self, favourite):
+        self.favourite, self.timed = favourite, []
+
+    def grid(self, named):
+        self.block = named["BLOCK"]
+        return grid(named)
+
+    def __call__(self, run, quantiles):
+        run()
+        self.timed.append(self.block)
+        return [1 + abs(self.block - self.favourite)] * len(quantiles)
+
+
+def tuned(timer, configs=CONFIGS, **options):
+    return tilec.autotune(configs, ["n"], do_bench=timer, **options)(increment)
+
+
+def test_fastest_wins_and_each_key_is_tuned_once():
+    kernel = tuned(timer := Timer(16), restore_value=["x"])
+    x = np.zeros(40)
+    for n in 40, 40, 20:
+        kernel[timer.grid](x, n)
+    assert kernel.best_config == CONFIGS[1]
+    assert timer.timed == [8, 16, 32] * 2
+    assert x.tolist() == [3] * 20 + [2] * 20
+    kernel[timer.grid](x.astype(np.float32), 40)
+    assert len(timer.timed) == 9
+
+
+def test_result_is_kept_on_disk_and_changes_no_outcome():
+    for timer, expected in (Timer(32), [8, 16, 32]), (Timer(8), []):
+        kernel = tuned(timer, reset_to_zero=["x"])
+        kernel[timer.grid](x := np.full(40, 7.0), 40)
+        assert (kernel.best_config, timer.timed) == (CONFIGS[2], expected)
+        assert (x == 1).all()
+
+
+def test_simulator_takes_the_first_configuration_that_compiles():
+    kernel = tuned(None, [Config({"BLOCK": 64}), *CONFIGS])
+    kernel[grid](x := np.zeros(40), 40)
+    assert kernel.best_config == CONFIGS[0]
+    assert (x == 1).all()
+
+
+def test_error_if_no_configuration_compiles():
+    with pytest.raises(tilec.CompileError, match="static_assert"):
+        tuned(None, [Config({"BLOCK": 64}), Config({"BLOCK": 128})])[grid](np.zeros(40), 40)
+
+
+def test_tuned_parameter_cannot_be_given():
+    with pytest.raises(ValueError, match="'BLOCK' is tuned"):
+        tuned(None)[grid](np.zeros(40), 40, BLOCK=8)
+
+
+def test_pruning():
+    pruning = {
+        "early_config_prune": lambda configs, named: configs[named["n"] // 40 :],
+        "perf_model": lambda BLOCK, **_: -BLOCK,
+        "top_k": 2,
+    }
+    configs = [Config({"BLOCK": block}) for block in (32, 4, 8, 16)]
+    tuned(timer := Timer(8), configs, prune_configs_by=pruning)[timer.grid](np.zeros(40), 40)
+    assert timer.timed == [16, 8]
+
+
+def test_hooks():
+    log = []
+    configs = [
+        Config({"BLOCK": b}, pre_hook=lambda named: log.append(named["BLOCK"])) for b in (8, 16)
+    ]
+    kernel = tuned(
+        timer := Timer(16),
+        configs,
+        pre_hook=lambda named, reset_only=False: log.append("reset" if reset_only else "pre"),
+        post_hook=lambda named, exception: log.append("post"),
+    )
+    kernel[timer.grid](np.zeros(40), 40)
+    assert log == ["pre", 8, "post", "pre", 16, "post", "reset", 16]
+
+
+def test_progress_shows_only_on_a_terminal(capsys, monkeypatch):
+    tuned(timer := Timer(8))[timer.grid](np.zeros(40), 40)
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    tuned(timer)[timer.grid](np.zeros(40), 20)
+    assert "tuning increment: 2 of 3" in capsys.readouterr().err
+
+
+def test_heuristics():
+    kernel = tilec.heuristics({"BLOCK": lambda named: tilec.next_power_of_2(named["n"])})(increment)
+    kernel[(1,)](x := np.zeros(40), n=17)
+    assert x.sum() == 17
+    assert "tensor<32x" in kernel.ir

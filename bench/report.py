@@ -1,0 +1,155 @@
+"""Renders stored results: tables between markers in performance.md, and a chart beside it."""
+
+import json
+import math
+import re
+import statistics
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from xml.sax.saxutils import escape
+
+VERSION = 1
+Results = dict[str, Any]
+
+
+def update(results: Path, docs: Path) -> None:
+    page = docs / "performance.md"
+    text = page.read_text()
+    for suite, render in ("gpu", _gpu), ("liger", _liger), ("host", _host):
+        path = results / f"{suite}.json"
+        if not path.exists():
+            continue
+        measured = json.loads(path.read_text())
+        if measured.get("version") != VERSION:
+            raise SystemExit(f"bench: error: {path} has another format; measure again")
+        for name, table in render(measured):
+            text = _replace(text, name, f"{table}\n\nMeasured on: {measured['machine']}.")
+        if suite == "gpu":
+            (docs / "performance.svg").write_text(chart(measured))
+    page.write_text(text)
+
+
+def _replace(text: str, name: str, content: str) -> str:
+    start, end = f"<!-- {name} -->", f"<!-- /{name} -->"
+    text, count = re.subn(
+        f"{start}.*?{end}", lambda _: f"{start}\n{content}\n{end}", text, flags=re.S
+    )
+    if count != 1:
+        raise SystemExit(f"bench: error: performance.md needs one pair of {start} and {end}")
+    return text
+
+
+def _table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [heads, ["---"] + ["--:"] * (len(heads) - 1), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def _ratio(value: float | None) -> str:
+    """Bold marks a loss."""
+    if value is None:
+        return "**fails**"
+    return f"**{value:.2f}**" if round(value, 2) < 1 else f"{value:.2f}"
+
+
+def _speed_up(row: Results, peer: str) -> float | None:
+    """Over the peer's fastest form."""
+    times = row["microseconds"]
+    theirs = [time for name, time in times.items() if name.startswith(peer)]
+    return min(theirs) / times["tilec"] if "tilec" in times and theirs else None
+
+
+def _rate(row: Results, who: str) -> str:
+    if who not in row["microseconds"]:
+        return "fails" if who in row["failures"] else ""
+    rate = row["work"] / row["microseconds"][who] / (1e3 if row["unit"] == "GB/s" else 1e6)
+    return f"{rate:.0f}" if rate >= 100 else f"{rate:.3g}"
+
+
+def _gpu(results: Results) -> Iterator[tuple[str, str]]:
+    heads = "workload", "unit", "library", "Triton", "Triton, descriptors", "tilec"
+    rows = [
+        [name, row["unit"]]
+        + [_rate(row, who) for who in ("library", "triton", "triton descriptors", "tilec")]
+        + [_ratio(_speed_up(row, peer)) for peer in ("library", "triton")]
+        for name, row in results["workloads"].items()
+    ]
+    yield "workloads", _table([*heads, "tilec / library", "tilec / best Triton"], rows)
+    yield "launch", _table(["call", "µs"], results["launch"].items())
+    rows = [[n, row["microseconds"], f"{row['error']:.1e}"] for n, row in results["naive"].items()]
+    yield "naive", _table(["form", "µs", "relative error"], rows)
+
+
+def _liger(results: Results) -> Iterator[tuple[str, str]]:
+    rows = [
+        [name, f"{us['triton']:.0f}", f"{us['tilec']:.0f}", _ratio(us["triton"] / us["tilec"])]
+        for name, us in results["layers"].items()
+    ]
+    yield "liger", _table(["layer", "Triton, µs", "tilec, µs", "speed-up"], rows)
+
+
+def _host(results: Results) -> Iterator[tuple[str, str]]:
+    ratios = {name: ms["triton"] / ms["tilec"] for name, ms in results["compile"].items()}
+    rows = [
+        [
+            name,
+            ms["triton"],
+            ms["tilec"],
+            _ratio(ratios[name]),
+            ms["triton ptxas"],
+            ms["tilec ptxas"],
+        ]
+        for name, ms in results["compile"].items()
+    ]
+    rows.append(
+        ["geometric mean", "", "", _ratio(statistics.geometric_mean(ratios.values())), "", ""]
+    )
+    heads = "kernel", "Triton, ms", "tile-opt, ms", "speed-up", "ptxas on Triton's", "ptxas on ours"
+    yield "compile", _table(heads, rows)
+
+    rows = [[name, *cost.values()] for name, cost in results["examples"].items()]
+    yield "examples", _table(["file", "ms", "MB"], rows)
+
+    rows = []
+    for name, sizes in results["growth"].items():
+        small, large = sizes.values()
+        costs = [f"{small[k]:.0f} → {large[k]:.0f} ({large[k] / small[k]:.1f}x)" for k in small]
+        rows.append([name, " → ".join(sizes), *costs])
+    yield "growth", _table(["ten times the", "count", "ms", "MB"], rows)
+    yield "simulator", _table(["type", "ms"], results["simulator"].items())
+
+
+def chart(results: Results) -> str:
+    """Bars on a log scale, so that half the speed looks as large as twice the speed."""
+    rows, pitch, top, octave, reach = results["workloads"], 20, 56, 60, 2
+    panels = {"library": (440, "the vendor's library"), "triton": (780, "Triton at its best")}
+    bottom = top + pitch * len(rows)
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="960" height="{bottom + 30}" '
+        'font-family="sans-serif" font-size="12">',
+        '<rect width="100%" height="100%" fill="white"/>',
+        _text(10, bottom + 20, results["machine"]),
+        *(_text(10, top + pitch * index + 14, name) for index, name in enumerate(rows)),
+    ]
+    for peer, (axis, title) in panels.items():
+        parts.append(_text(axis, 22, f"tilec's speed over {title}", "middle"))
+        for power in range(-reach, reach + 1):
+            x, colour = axis + power * octave, "#ddd" if power else "#333"
+            parts.append(f'<path d="M{x} {top}V{bottom}" stroke="{colour}"/>')
+            parts.append(_text(x, top - 6, f"{2**power:g}x", "middle"))
+        for index, row in enumerate(rows.values()):
+            ratio, y = _speed_up(row, peer), top + pitch * index
+            length = octave * max(-reach, min(reach, math.log2(ratio) if ratio else -reach))
+            parts.append(
+                f'<rect x="{axis + min(length, 0):.1f}" y="{y + 3}" width="{abs(length):.1f}" '
+                f'height="{pitch - 6}" fill="{"#d55e00" if length < 0 else "#0072b2"}"/>'
+            )
+            label, side = f"{ratio:.2f}" if ratio else "fails", -1 if length < 0 else 1
+            parts.append(
+                _text(axis + length + 4 * side, y + 14, label, "end" if side < 0 else "start")
+            )
+    return "\n".join([*parts, "</svg>\n"])
+
+
+def _text(x: float, y: float, text: str, anchor: str = "start") -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{escape(text)}</text>'

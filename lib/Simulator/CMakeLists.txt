@@ -24,6 +24,7 @@ tile_library(Simulator
   Machine/Diamond.cpp
   Machine/GlobalMemory.cpp
   Machine/Lanewise.cpp
+  Machine/MemoryFaults.cpp
   Machine/MemoryPort.cpp
   Machine/Releases.cpp
   Machine/Scheduler.cpp

@@ -26,7 +26,7 @@ struct Box {
   std::vector<Run> runs;
 
   Pointer chunkAt(Pointer shared, uint32_t offset) const {
-    return {Space::Shared, swizzle(shared.address + offset, swizzleBytes)};
+    return {swizzle(shared.address + offset, swizzleBytes), Space::Shared};
   }
 };
 
@@ -109,7 +109,7 @@ std::optional<Box> BulkCopy::describeTile(Warp &warp,
     return fail("a tensor store cannot start at a negative coordinate");
 
   Box box{uint32_t(map->rowBytes() * map->boxRows()), map->swizzleBytes, {}};
-  Pointer base{Space::Global, map->base,
+  Pointer base{map->base, Space::Global,
                warp.cluster.device.global.originOf(map->base)};
   int64_t first = std::max<int64_t>(corner[0], 0),
           end = std::min<int64_t>(corner[0] + map->box[0],

@@ -112,7 +112,28 @@ TILE_SIM_VECTORIZED static void multiplyAdd(const ProductShape &shape,
   }
 }
 
-uint64_t MatrixProduct::toBits(double number) const {
+template <const FloatFormat &format, unsigned padding = 0>
+static void decodeAll(ArrayRef<uint64_t> bits, double *numbers) {
+  for (uint64_t element : bits)
+    *numbers++ = format.decode(element >> padding);
+}
+
+/// The common formats get loops of their own, which are several times faster.
+static void toNumbers(Type type, ArrayRef<uint64_t> bits, double *numbers) {
+  if (type.format == &f32)
+    return decodeAll<f32>(bits, numbers);
+  if (type.format == &f16)
+    return decodeAll<f16>(bits, numbers);
+  if (type.format == &bf16)
+    return decodeAll<bf16>(bits, numbers);
+  if (type.format == &tf32)
+    return decodeAll<tf32, tf32Padding>(bits, numbers);
+  for (uint64_t element : bits)
+    *numbers++ = type.isFloat() ? type.format->decode(element)
+                                : double(int64_t(type.extend(element)));
+}
+
+static uint64_t toBits(const ProductShape &shape, double number) {
   if (shape.d.isFloat())
     return shape.d.format->encode(number);
   return int64_t(shape.saturates
@@ -121,36 +142,41 @@ uint64_t MatrixProduct::toBits(double number) const {
 }
 
 void MatrixProduct::accumulate(Warp &warp, ArrayRef<Slot> results,
-                               ArrayRef<Slot> addends, double sign) {
-  for (double &element : MutableArrayRef(a, size_t(shape.m) * shape.k))
-    element *= sign;
+                               ArrayRef<Slot> addends, bool negates) {
+  size_t m = shape.m, n = shape.n, k = shape.k;
+  uint64_t c[maxM * maxN], sumMask = shape.d.truncate(~0ULL);
+  std::bitset<size_t(maxM) * maxN> junkAddends;
   if (addends.empty())
-    std::fill_n(sums, shape.m * shape.n, 0);
-  forEachElement(addends.size(), shape.d, shape.m, 2,
+    std::fill_n(c, m * n, 0);
+  forEachElement(addends.size(), shape.d, m, 2,
                  [&](unsigned slot, unsigned shift, unsigned lane, unsigned row,
                      unsigned column) {
                    Value addend = elementOf(warp[addends[slot]], lane, shift);
-                   sums[row * shape.n + column] =
-                       toNumber(shape.d, addend.bits);
-                   if (shape.d.truncate(addend.undefined))
-                     junkAddends.set(row * shape.n + column);
+                   c[row * n + column] = addend.bits;
+                   if (addend.undefined & sumMask)
+                     junkAddends.set(row * n + column);
                  });
 
-  multiplyAdd(shape, a, b, sums);
+  double left[maxM * maxK], right[maxK * maxN], sums[maxM * maxN];
+  toNumbers(shape.a, {a, m * k}, left);
+  toNumbers(shape.b, {b, k * n}, right);
+  toNumbers(shape.d, {c, m * n}, sums);
+  if (negates)
+    std::transform(left, left + m * k, left, std::negate());
+  multiplyAdd(shape, left, right, sums);
 
   bool anyJunk = junkRows.any() || junkColumns.any() || junkAddends.any();
   for (Slot slot : results)
     warp.mutableRegister(slot).clear();
   forEachElement(
-      results.size(), shape.d, shape.m, 2,
+      results.size(), shape.d, m, 2,
       [&](unsigned slot, unsigned shift, unsigned lane, unsigned row,
           unsigned column) {
         Register &result = warp.mutableRegister(results[slot]);
-        result.bits[lane] |= toBits(sums[row * shape.n + column]) << shift;
+        result.bits[lane] |= toBits(shape, sums[row * n + column]) << shift;
         if (anyJunk && (junkRows[row] || junkColumns[column] ||
-                        junkAddends[row * shape.n + column]))
-          result.setUndefined(lane, result.undefined[lane] |
-                                        shape.d.truncate(~0ULL) << shift);
+                        junkAddends[row * n + column]))
+          result.setUndefined(lane, result.undefined[lane] | sumMask << shift);
       });
 }
 

@@ -34,39 +34,32 @@ class MatrixProduct {
 public:
   static constexpr unsigned maxM = 16, maxN = 256, maxK = 32;
 
-  explicit MatrixProduct(const ProductShape &shape) : shape(shape) {}
+  explicit MatrixProduct(const ProductShape &shape)
+      : shape(shape), elementMask(shape.a.truncate(~0ULL)) {}
 
   void setA(unsigned row, unsigned k, Value element) {
-    a[row * shape.k + k] = toNumber(shape.a, element.bits);
-    if (shape.a.truncate(element.undefined))
+    a[row * shape.k + k] = element.bits;
+    if (element.undefined & elementMask)
       junkRows.set(row);
   }
   void setB(unsigned k, unsigned column, Value element) {
-    b[k * shape.n + column] = toNumber(shape.b, element.bits);
-    if (shape.b.truncate(element.undefined))
+    b[k * shape.n + column] = element.bits;
+    if (element.undefined & elementMask)
       junkColumns.set(column);
   }
   void readA(const Warp &warp, llvm::ArrayRef<Slot> slots);
   void readB(const Warp &warp, llvm::ArrayRef<Slot> slots);
 
-  /// Writes `sign * A B + C` to `results`. An empty `addends` stands for zero.
+  /// Writes C plus or minus A B to `results`. No `addends` stand for zero.
   void accumulate(Warp &warp, llvm::ArrayRef<Slot> results,
-                  llvm::ArrayRef<Slot> addends, double sign = 1);
+                  llvm::ArrayRef<Slot> addends, bool negates = false);
 
 private:
-  static double toNumber(Type type, uint64_t bits) {
-    if (!type.isFloat())
-      return double(int64_t(type.extend(bits)));
-    return type.format->decode(type.format == &tf32 ? bits >> tf32Padding
-                                                    : bits);
-  }
-  uint64_t toBits(double number) const;
-
-  const ProductShape &shape;
-  double a[maxM * maxK], b[maxK * maxN], sums[maxM * maxN];
+  const ProductShape shape;
+  const uint64_t elementMask;
+  uint64_t a[maxM * maxK], b[maxK * maxN];
   std::bitset<maxM> junkRows;
   std::bitset<maxN> junkColumns;
-  std::bitset<size_t(maxM) * maxN> junkAddends;
 };
 
 /// Faults unless the whole warp executes an `.aligned` instruction together.

@@ -136,7 +136,7 @@ static void decodeIsInSpace(Decoder &d) {
 static void decodeMapAddress(Decoder &d) {
   u64 window = d.space() == Space::Generic ? windowOf(Space::Shared) : 0;
   d.lanewise(d.type(), [window](u64 address, u64 rank) {
-    return window + Pointer{Space::Shared, address}
+    return window + Pointer{address, Space::Shared}
                         .inBlock(std::min(uint32_t(rank), 0xfeU))
                         .address;
   });

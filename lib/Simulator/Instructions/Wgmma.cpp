@@ -65,7 +65,7 @@ struct Wgmma {
 
   ProductShape shape;
   bool aInRegisters = false, transposesA = false, transposesB = false;
-  double sign = 1;
+  bool negates = false;
 };
 
 } // namespace
@@ -82,7 +82,7 @@ bool Wgmma::readShared(MemoryPort &port, Descriptor descriptor,
           transposed ? descriptor.acrossK(k, (firstLine + line) / perChunk)
                      : descriptor.alongK(firstLine + line, k / perChunk);
       std::optional<Bytes> chunk =
-          port.read({Space::Shared, address}, chunkBytes);
+          port.read({address, Space::Shared}, chunkBytes);
       if (!chunk)
         return false;
       for (unsigned i = 0; i < perChunk; ++i)
@@ -146,7 +146,7 @@ Step Wgmma::execute(Warp &warp, const Instruction &instruction,
     return Step::Faulted;
   product.accumulate(
       warp, d, warp.source(instruction, 1).bits[0] & 1 ? d : ArrayRef<Slot>(),
-      sign);
+      negates);
 
   auto reserve = [&](ArrayRef<Slot> slots, bool writing) {
     for (Slot slot :
@@ -179,7 +179,7 @@ static void decodeProduct(Decoder &d) {
     auto scale = int64_t(d.immediate());
     if (scale != 1 && scale != -1)
       d.fail("can scale an operand only by 1 or -1");
-    wgmma.sign *= double(scale);
+    wgmma.negates ^= scale < 0;
   }
   if (shape.a.bits == 16) {
     wgmma.transposesA = !wgmma.aInRegisters && d.immediate();

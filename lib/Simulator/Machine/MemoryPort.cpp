@@ -2,9 +2,6 @@
 
 #include "MemoryPort.h"
 
-#include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringExtras.h"
-
 #include <cstring>
 
 using namespace llvm;
@@ -43,60 +40,6 @@ void MemoryPort::useAsyncProxy() {
   actAsWholeWarp();
 }
 
-std::optional<Pointer> MemoryPort::resolve(Space space, const Register &base,
-                                           uint64_t offset, unsigned newLane,
-                                           unsigned alignment) {
-  lane = newLane;
-  accessor.access.lane = semantics.strong ? SharedAccess::Atomic : lane;
-  uint64_t significant = space > Space::Global ? UINT32_MAX : UINT64_MAX;
-  Value value = base.get(lane);
-  if (value.undefined & significant) {
-    warp.failUndefined("is used as an address");
-    return std::nullopt;
-  }
-  uint64_t address = (value.bits + offset) & significant;
-  Pointer pointer = space == Space::Generic ? Pointer::fromGeneric(address)
-                                            : Pointer{space, address};
-  pointer.origin = base.origins[lane];
-  pointer.overflowed = base.overflowedLanes >> lane & 1;
-  if (!(address & (alignment - 1)))
-    return pointer;
-
-  const Allocation *allocation =
-      pointer.space == Space::Global
-          ? device.global.intended(address, pointer.origin)
-          : nullptr;
-  std::string where =
-      allocation ? allocation->describe(address)
-                 : "0x" + utohexstr(pointer.address, /*LowerCase=*/true);
-  warp.fail("misaligned access at " + where +
-            ": the address must be a multiple of " + Twine(alignment) +
-            " bytes, but is " + Twine(address % alignment) + " past one");
-  return std::nullopt;
-}
-
-void MemoryPort::failOutOfBounds(Pointer pointer, unsigned size,
-                                 StringRef action) {
-  std::string text = (action + " out of bounds: ").str();
-  if (const Allocation *allocation =
-          device.global.intended(pointer.address, pointer.origin)) {
-    bool startsInside = allocation->contains(pointer.address, 1);
-    std::vector<int64_t> extents = allocation->extents();
-    text += allocation->describe(startsInside
-                                     ? allocation->address + allocation->bytes
-                                     : pointer.address) +
-            ", but " + allocation->name + " has " +
-            join(map_range(extents, itostr), "x") + " elements";
-  } else {
-    text += "the " + utostr(size) + " bytes at 0x" +
-            utohexstr(pointer.address, /*LowerCase=*/true) +
-            " are in no buffer";
-  }
-  if (pointer.overflowed)
-    text += "; a 32-bit offset overflowed on the way, so compute it in 64 bits";
-  warp.fail(text);
-}
-
 const MemoryPort::Allocation *
 MemoryPort::findAllocation(Pointer pointer, unsigned size, StringRef action) {
   const Allocation *allocation =
@@ -104,23 +47,6 @@ MemoryPort::findAllocation(Pointer pointer, unsigned size, StringRef action) {
   if (!allocation)
     failOutOfBounds(pointer, size, action);
   return allocation;
-}
-
-void MemoryPort::failRace(const Allocation &allocation,
-                          const GlobalConflict &conflict, bool isWrite) {
-  static constexpr StringLiteral verbs[] = {"reads", "writes", "polls",
-                                            "atomically updates"};
-  std::string other = device.describeProgram(device.blockId(
-      conflict.other.cluster, conflict.other.warp / device.warpsPerBlock));
-  bool bothWrite =
-      isWrite && !semantics.strong && conflict.kind == GlobalAccess::Write;
-  warp.fail("race on " + allocation.describe(conflict.address) +
-                ": this program " + verbs[isWrite + 2 * semantics.strong] +
-                " it and " + other + " " + verbs[conflict.kind] +
-                (bothWrite ? " another value" : " it") +
-                ", with no acquire and release to order them",
-            {warp.noteAt(conflict.other.pc,
-                         other + " " + verbs[conflict.kind] + " it here")});
 }
 
 std::optional<Bytes> MemoryPort::accessGlobal(Pointer pointer, unsigned size,
@@ -193,35 +119,6 @@ Block *MemoryPort::findBlock(Pointer pointer, unsigned size) {
   return nullptr;
 }
 
-bool MemoryPort::checkShared(std::optional<SharedConflict> conflict,
-                             Pointer pointer, StringRef action) {
-  if (!conflict)
-    return true;
-  Agent agent = conflict->other.stamp.agent;
-  std::string other = agent == warp.id
-                          ? "another lane"
-                          : "warp " + utostr(agent % device.warpsPerBlock);
-  StringRef missing = "a barrier";
-  if (AgentGroup group = cluster.groupOf(agent); group >= AgentGroup::Copies) {
-    other = group == AgentGroup::Wgmmas   ? "a wgmma"
-            : group == AgentGroup::Copies ? "a cp.async"
-                                          : "a bulk copy";
-    missing = "a wait, or a barrier after it,";
-  }
-  if (conflict->kind == SharedConflict::WithUnfencedWrite) {
-    other = "warp " + utostr(agent % device.warpsPerBlock);
-    missing = "a fence.proxy.async";
-  }
-  StringRef verb =
-      conflict->kind == SharedConflict::WithRead ? "reads" : "writes";
-  warp.fail("race on byte " +
-                Twine((pointer.address & sharedOffsetMask) - sharedStart) +
-                " of shared memory: warp " + Twine(warp.index) + " " + action +
-                " what " + other + " " + verb + "; " + missing + " is missing",
-            {warp.noteAt(conflict->other.pc, other + " " + verb + " it here")});
-  return false;
-}
-
 bool MemoryPort::checkPrivate(Pointer pointer, unsigned size,
                               size_t available) {
   if (pointer.address + size <= available)
@@ -267,7 +164,7 @@ void MemoryPort::release(Pointer pointer) {
 }
 
 void MemoryPort::count(Pointer pointer, unsigned size, bool isWrite) {
-  if (!counts || pointer.space > Space::Shared)
+  if (pointer.space > Space::Shared)
     return;
   unsigned first = pointer.space == Space::Global ? Traffic::GlobalLoad
                                                   : Traffic::SharedLoad;
@@ -276,7 +173,8 @@ void MemoryPort::count(Pointer pointer, unsigned size, bool isWrite) {
 }
 
 std::optional<Bytes> MemoryPort::read(Pointer pointer, unsigned size) {
-  count(pointer, size, /*isWrite=*/false);
+  if (counts)
+    count(pointer, size, /*isWrite=*/false);
   if (semantics.strong)
     acquire(pointer);
   switch (pointer.space) {
@@ -285,9 +183,12 @@ std::optional<Bytes> MemoryPort::read(Pointer pointer, unsigned size) {
   case Space::Shared: {
     Block *block = findBlock(pointer, size);
     uint32_t offset = pointer.address & sharedOffsetMask;
-    if (!block || !checkShared(block->shared.read(offset, size, accessor),
-                               pointer, "reads"))
+    if (!block)
       return std::nullopt;
+    if (auto conflict = block->shared.read(offset, size, accessor)) {
+      failRace(*conflict, pointer, "reads");
+      return std::nullopt;
+    }
     return block->shared.view(offset);
   }
   case Space::Local: {
@@ -319,7 +220,8 @@ std::optional<Bytes> MemoryPort::readForUpdate(Pointer pointer, unsigned size) {
 }
 
 bool MemoryPort::write(Pointer pointer, unsigned size, Bytes bytes) {
-  count(pointer, size, /*isWrite=*/true);
+  if (counts)
+    count(pointer, size, /*isWrite=*/true);
   if (pointer.space == Space::Global) {
     if (auto *junk = std::find_if(bytes.undefined, bytes.undefined + size,
                                   [](uint8_t bits) { return bits; });
@@ -335,15 +237,17 @@ bool MemoryPort::write(Pointer pointer, unsigned size, Bytes bytes) {
   } else if (pointer.space == Space::Shared) {
     Block *block = findBlock(pointer, size);
     uint32_t offset = pointer.address & sharedOffsetMask;
-    if (block && semantics.strong &&
+    if (!block)
+      return false;
+    if (semantics.strong &&
         std::memcmp(block->shared.view(offset).data, bytes.data, size) != 0) {
       changedFlag = true;
       ++cluster.flagChanges;
     }
-    if (!block ||
-        !checkShared(block->shared.write(offset, size, bytes, accessor),
-                     pointer, "overwrites"))
+    if (auto conflict = block->shared.write(offset, size, bytes, accessor)) {
+      failRace(*conflict, pointer, "overwrites");
       return false;
+    }
   } else if (pointer.space == Space::Local) {
     if (!checkPrivate(pointer, size, warp.kernel.localBytes))
       return false;

@@ -13,24 +13,24 @@ constexpr unsigned sharedRankShift = 24;
 constexpr uint32_t sharedOffsetMask = (1 << sharedRankShift) - 1;
 
 struct Pointer {
+  uint64_t address = 0;
   /// Never generic.
   Space space = Space::Global;
-  uint64_t address = 0;
   Origin origin = noOrigin;
   bool overflowed = false;
 
   static Pointer fromGeneric(uint64_t address) {
     Space space = spaceOf(address);
-    return {space, address - windowOf(space)};
+    return {address - windowOf(space), space};
   }
   /// The same place in the shared memory of another block.
   Pointer inBlock(uint64_t rank) const {
-    return {space, (address & sharedOffsetMask) | (rank + 1)
-                                                      << sharedRankShift};
+    return {(address & sharedOffsetMask) | (rank + 1) << sharedRankShift,
+            space};
   }
   bool operator==(const Pointer &) const = default;
   Pointer operator+(uint64_t offset) const {
-    return {space, address + offset, origin, overflowed};
+    return {address + offset, space, origin, overflowed};
   }
 };
 
@@ -86,9 +86,10 @@ private:
                                    llvm::StringRef action);
   std::optional<Bytes> accessGlobal(Pointer pointer, unsigned size,
                                     const uint8_t *data);
-  bool checkShared(std::optional<SharedConflict> conflict, Pointer pointer,
-                   llvm::StringRef action);
+  void failRace(const SharedConflict &conflict, Pointer pointer,
+                llvm::StringRef action);
   bool checkPrivate(Pointer pointer, unsigned size, size_t available);
+  void failMisaligned(Pointer pointer, unsigned alignment);
   void failOutOfBounds(Pointer pointer, unsigned size, llvm::StringRef action);
   void failRace(const Allocation &allocation, const GlobalConflict &conflict,
                 bool isWrite);
@@ -107,6 +108,28 @@ private:
   bool hasAcquired = false, hasReleased = false;
   ReleaseGraph::Node released = 0;
 };
+
+inline std::optional<Pointer>
+MemoryPort::resolve(Space space, const Register &base, uint64_t offset,
+                    unsigned newLane, unsigned alignment) {
+  lane = newLane;
+  accessor.access.lane = semantics.strong ? SharedAccess::Atomic : lane;
+  uint64_t significant = space > Space::Global ? UINT32_MAX : UINT64_MAX;
+  Value value = base.get(lane);
+  if (value.undefined & significant) {
+    warp.failUndefined("is used as an address");
+    return std::nullopt;
+  }
+  uint64_t address = (value.bits + offset) & significant;
+  Pointer pointer = space == Space::Generic ? Pointer::fromGeneric(address)
+                                            : Pointer{address, space};
+  pointer.origin = base.origins[lane];
+  pointer.overflowed = base.overflowedLanes >> lane & 1;
+  if (!(address & (alignment - 1)))
+    return pointer;
+  failMisaligned(pointer, alignment);
+  return std::nullopt;
+}
 
 } // namespace tile::sim
 

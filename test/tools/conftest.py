@@ -22,6 +22,11 @@ def in_own_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def link_to_examples(in_own_folder, examples):
+    Path("examples").symlink_to(examples)
+
+
+@pytest.fixture
 def inputs():
     return Path(__file__).parent / "Inputs"
 

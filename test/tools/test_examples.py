@@ -19,9 +19,7 @@ def commands_of(example):
 COMMANDS = [pytest.param(words, id=name) for name in EXAMPLES for words in commands_of(name)]
 
 
-@pytest.fixture(autouse=True)
-def link_to_examples(in_own_folder, examples):
-    Path("examples").symlink_to(examples)
+pytestmark = pytest.mark.usefixtures("link_to_examples")
 
 
 @pytest.mark.parametrize("arch", ["sm_80", "sm_86", "sm_89", "sm_90a"])

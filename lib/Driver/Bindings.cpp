@@ -82,8 +82,40 @@ Error checkType(const Parameter &parameter, ArgumentType type) {
                     " but is given " + toString(type) + "; change one of them");
 }
 
-/// Reads one item of a signature, such as `*fp32:16`.
-static Expected<std::pair<ArgumentType, Facts>> parseItem(StringRef item) {
+std::optional<std::vector<int64_t>> parseShape(StringRef text, char separator) {
+  std::vector<int64_t> shape;
+  for (StringRef extent : split(text, separator))
+    if (extent.trim().getAsInteger(10, shape.emplace_back()) ||
+        shape.back() < 0)
+      return std::nullopt;
+  return shape;
+}
+
+/// Reads `DTYPE[EXTENT,...]>`, the rest of a `tensordesc<`.
+static Expected<Binding> parseDescriptor(StringRef text,
+                                         const Parameter &parameter,
+                                         std::vector<Facts> &facts) {
+  auto [name, extents] = text.split('[');
+  std::optional<DType> dtype = parseDTypeSpelling(name);
+  auto block =
+      extents.consume_back("]>") ? parseShape(extents, ',') : std::nullopt;
+  if (!dtype || !block)
+    return failAt(parameter.place,
+                  "write a tensor descriptor as in tensordesc<bf16[128,64]>");
+  // A descriptor's base and strides are multiples of 16 bytes.
+  auto stride = static_cast<uint8_t>(16 / info(*dtype).bytes);
+  facts.push_back({16});
+  facts.insert(facts.end(), block->size(), {1, false, true});
+  facts.insert(facts.end(), block->size() - 1, {stride, false, true});
+  return DescriptorType{*dtype, *block};
+}
+
+/// Reads one item of a signature, such as `*fp32:16`, and appends the facts of
+/// what it passes.
+static Expected<Binding> parseItem(StringRef item, const Parameter &parameter,
+                                   std::vector<Facts> &facts) {
+  if (item.consume_front("tensordesc<"))
+    return parseDescriptor(item, parameter, facts);
   auto [name, promise] = item.split(':');
   bool isPointer = name.consume_front("*");
   if (name.ends_with("]") && name.consume_front("ptr[")) {
@@ -93,30 +125,40 @@ static Expected<std::pair<ArgumentType, Facts>> parseItem(StringRef item) {
   std::optional<DType> dtype =
       name == "u1" ? DType::Bool : parseDTypeSpelling(name);
   if (!dtype)
-    return fail("'" + item + "' in the signature is no type; write a number " +
-                "as i32 or fp32, and a pointer as *fp32");
-  Facts facts;
-  if (!item.contains(':'))
-    return std::pair(ArgumentType{*dtype, isPointer}, facts);
+    return failAt(parameter.place,
+                  "'" + item +
+                      "' in the signature is no type; write a number " +
+                      "as i32 or fp32, and a pointer as *fp32");
+  ArgumentType type = {*dtype, isPointer};
+  if (Error error = checkType(parameter, type))
+    return error;
   DTypeInfo::Kind kind = info(*dtype).kind;
-  uint64_t multiple = 0;
-  if (promise.getAsInteger(10, multiple) || multiple < 2 ||
-      !isPowerOf2_64(multiple) ||
-      (!isPointer && (kind == DTypeInfo::Float || kind == DTypeInfo::Bool)))
-    return fail("'" + item + "' in the signature promises nothing usable; a " +
-                "pointer or an integer may be a multiple of 2, 4, 8 or 16, " +
-                "and -D fixes a value");
-  facts.multipleOf = std::min<uint64_t>(multiple, Facts::kMaxMultiple);
-  return std::pair(ArgumentType{*dtype, isPointer}, facts);
+  uint64_t multiple = 1;
+  if (item.contains(':') &&
+      (promise.getAsInteger(10, multiple) || multiple < 2 ||
+       !isPowerOf2_64(multiple) ||
+       (!isPointer && (kind == DTypeInfo::Float || kind == DTypeInfo::Bool))))
+    return failAt(
+        parameter.place,
+        "'" + item + "' in the signature promises nothing usable; a " +
+            "pointer or an integer may be a multiple of 2, 4, 8 or 16, " +
+            "and -D fixes a value");
+  facts.emplace_back().multipleOf =
+      std::min<uint64_t>(multiple, Facts::kMaxMultiple);
+  return type;
+}
+
+static Error lacksValue(const Parameter &parameter) {
+  return failAt(parameter.place, "the constant '" + parameter.name +
+                                     "' has no value; give it one with -D " +
+                                     parameter.name + "=VALUE");
 }
 
 /// What a parameter is when no option speaks of it.
 static Expected<Binding> bindAsDeclared(const Parameter &parameter) {
   const std::optional<Constant> &value = parameter.defaultValue;
   if (parameter.isConstant && !value)
-    return failAt(parameter.place, "the constant '" + parameter.name +
-                                       "' has no value; give it one with -D " +
-                                       parameter.name + "=VALUE");
+    return lacksValue(parameter);
   if (parameter.isConstant)
     return Binding(*value);
   if (parameter.type)
@@ -129,42 +171,61 @@ static Expected<Binding> bindAsDeclared(const Parameter &parameter) {
   return type ? Binding(ArgumentType{*type}) : Binding(*value);
 }
 
-Expected<BoundParameters> bindParameters(const KernelDeclaration &kernel,
-                                         const CompileOptions &options) {
-  const auto &defines = options.source.defines;
-  std::vector<StringRef> items = splitList(options.signature), passed;
+/// Pairs the signature's items with the parameters that it speaks of. It may
+/// stop short of those that have defaults.
+static Expected<std::map<const Parameter *, StringRef>>
+matchSignature(const KernelDeclaration &kernel, const CompileOptions &options) {
+  std::vector<StringRef> items = splitList(options.signature), names;
+  std::map<const Parameter *, StringRef> matched;
   bool isTooShort = false;
   for (const Parameter &parameter : kernel.parameters) {
-    if (parameter.isConstant || defines.contains(parameter.name))
+    if (parameter.isConstant || parameter.hasHeuristic ||
+        options.source.defines.contains(parameter.name))
       continue;
-    passed.emplace_back(parameter.name);
-    isTooShort |= passed.size() > items.size() && !parameter.defaultValue;
+    if (names.size() < items.size())
+      matched[&parameter] = items[names.size()];
+    else
+      isTooShort |= !parameter.defaultValue;
+    names.emplace_back(parameter.name);
   }
-  if (!items.empty() && (isTooShort || items.size() > passed.size()))
+  if (!items.empty() && (isTooShort || items.size() > names.size()))
     return failAt(kernel.place, "the signature has " + Twine(items.size()) +
                                     " types, but '" + kernel.name + "' takes " +
-                                    Twine(passed.size()) + ": " +
-                                    join(passed, ", "));
+                                    Twine(names.size()) + ": " +
+                                    join(names, ", "));
+  return matched;
+}
 
+Expected<BoundParameters> bindParameters(Program &program,
+                                         const KernelDeclaration &kernel,
+                                         const CompileOptions &options) {
+  auto items = matchSignature(kernel, options);
+  if (!items)
+    return items.takeError();
+  const auto &defines = options.source.defines;
   BoundParameters bound;
-  auto item = items.begin();
+  std::map<std::string, Binding> known;
   for (const Parameter &parameter : kernel.parameters) {
-    Binding &binding = bound.bindings.emplace_back();
-    Facts facts;
-    if (auto define = defines.find(parameter.name); define != defines.end()) {
-      binding = define->second;
-    } else if (!parameter.isConstant && item != items.end()) {
-      auto parsed = parseItem(*item++);
-      if (!parsed)
-        return failAt(parameter.place, toString(parsed.takeError()));
-      if (Error error = checkType(parameter, parsed->first))
+    const std::string &name = parameter.name;
+    if (auto define = defines.find(name); define != defines.end()) {
+      known[name] = define->second;
+    } else if (auto item = items->find(&parameter); item != items->end()) {
+      if (Error error = parseItem(item->second, parameter, bound.facts)
+                            .moveInto(known[name]))
         return error;
-      std::tie(binding, facts) = *parsed;
-    } else if (Error error = bindAsDeclared(parameter).moveInto(binding)) {
-      return error;
+    } else if (!parameter.hasHeuristic) {
+      if (Error error = bindAsDeclared(parameter).moveInto(known[name]))
+        return error;
+      if (known[name].as<ArgumentType>())
+        bound.facts.emplace_back();
     }
-    if (binding.as<ArgumentType>())
-      bound.facts.push_back(facts);
+  }
+  if (Error error = program.applyHeuristics(kernel, known))
+    return asFailure(std::move(error));
+  for (const Parameter &parameter : kernel.parameters) {
+    if (!known.contains(parameter.name))
+      return lacksValue(parameter);
+    bound.bindings.push_back(known[parameter.name]);
   }
   return bound;
 }

@@ -56,7 +56,7 @@ private:
 Error Compiler::addKernel(Program &program, const KernelDeclaration &kernel) {
   Expected<BoundParameters> bound =
       options.bindings ? BoundParameters{*options.bindings, options.facts}
-                       : bindParameters(kernel, options);
+                       : bindParameters(program, kernel, options);
   if (!bound)
     return bound.takeError();
   int warps = options.numWarps.value_or(kernel.numWarps.value_or(4));

@@ -1,6 +1,8 @@
 #include "tile/Runtime/Error.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Unicode.h"
 
 using namespace llvm;
 
@@ -25,17 +27,23 @@ std::string formatMessage(StringRef file, unsigned line, unsigned column,
                           StringRef sourceLine) {
   std::string message;
   raw_string_ostream os(message);
+  column = std::max(column, 1U);
   os << file;
   if (line)
-    os << ':' << line << ':' << std::max(column, 1U);
+    os << ':' << line << ':' << column;
   os << ": " << severity << ": " << text;
   if (sourceLine.empty())
     return message;
-  os << '\n' << sourceLine << '\n';
-  for (char byte : sourceLine.take_front(std::max(column, 1U) - 1)) {
-    bool continuesCharacter = (byte & 0xC0) == 0x80;
-    if (!continuesCharacter)
-      os << (byte == '\t' ? '\t' : ' ');
+  // A control character from the file must not reach the terminal.
+  std::string shown = sourceLine.str();
+  for (char &c : shown)
+    if (c != '\t' && isASCII(c) && !isPrint(c))
+      c = ' ';
+  os << '\n' << shown << '\n';
+  ListSeparator tab("\t");
+  for (StringRef run : split(StringRef(shown).take_front(column - 1), '\t')) {
+    int width = sys::unicode::columnWidthUTF8(run);
+    (os << tab).indent(width < 0 ? run.size() : width);
   }
   os << '^';
   return message;

@@ -83,7 +83,40 @@ Expected<size_t> Arguments::findBuffer(StringRef name) const {
 const Constant *Arguments::getConstant(const Parameter &parameter) const {
   if (auto value = values.find(parameter.name); value != values.end())
     return std::get_if<Constant>(&value->second);
+  if (auto value = computed.find(parameter.name); value != computed.end())
+    return &value->second;
   return parameter.defaultValue ? &*parameter.defaultValue : nullptr;
+}
+
+Error Arguments::applyHeuristics(Program &program) {
+  computed.clear();
+  std::map<std::string, Binding> known;
+  for (const Parameter &parameter : kernel.parameters) {
+    if (parameter.hasHeuristic && !isSet(parameter.name))
+      continue;
+    Call unused;
+    if (Error error = bind(parameter, unused).moveInto(known[parameter.name]))
+      return error;
+    if (const Constant *value = getConstant(parameter))
+      known[parameter.name] = *value;
+  }
+  if (Error error = program.applyHeuristics(kernel, known))
+    return asFailure(std::move(error));
+  for (const auto &[name, binding] : known)
+    if (!isSet(name) && binding.as<Constant>())
+      computed[name] = *binding.as<Constant>();
+  return Error::success();
+}
+
+/// Passes the extents and the outer strides that follow a descriptor's base.
+static Binding passDescriptor(const Buffer &buffer, Call &call) {
+  ArrayRef<int64_t> shape = buffer.array.shape;
+  for (int64_t extent : shape)
+    call.passed.push_back({{DType::I32}, static_cast<Argument>(extent)});
+  for (size_t axis = 1; axis < shape.size(); ++axis)
+    call.passed.push_back(
+        {{DType::I64}, product_of(shape.drop_front(axis), Argument{1})});
+  return DescriptorType{buffer.array.type, buffer.block};
 }
 
 /// Numbers are passed at launch, also from within a tuple. The rest is fixed.
@@ -117,7 +150,8 @@ Expected<Binding> Arguments::bind(const Parameter &parameter,
     if (Error error = checkType(parameter, type))
       return error;
     call.passed.push_back({type, index});
-    return type;
+    return buffers[index].block.empty() ? type
+                                        : passDescriptor(buffers[index], call);
   }
   if (parameter.isConstant || value->as<None>())
     return *value;

@@ -16,6 +16,8 @@ struct Buffer {
   Array array;
   /// The elements between an aligned address and the first one.
   uint64_t offset = 0;
+  /// If it is passed as a tensor descriptor, the shape of that one's blocks.
+  std::vector<int64_t> block = {};
 };
 
 /// The arguments of one launch.
@@ -44,6 +46,9 @@ public:
   /// The index in `buffers` of the array that a parameter is set to.
   llvm::Expected<size_t> findBuffer(llvm::StringRef name) const;
 
+  /// Computes the parameters that have heuristics and are not set.
+  llvm::Error applyHeuristics(Program &program);
+
   /// Parameters that are not set take their defaults.
   llvm::Expected<Call> makeCall() const;
 
@@ -61,6 +66,8 @@ private:
   const KernelDeclaration &kernel;
   /// A constant, or the index of a buffer.
   std::map<std::string, std::variant<Constant, size_t>, std::less<>> values;
+  /// What the heuristics last gave.
+  std::map<std::string, Constant> computed;
 };
 
 } // namespace tile

@@ -1,3 +1,3 @@
 tile_library(Arrays Array.cpp Npy.cpp)
-tile_library(Tools Arguments.cpp CommandLine.cpp Device.cpp Generators.cpp Run.cpp)
+tile_library(Tools Arguments.cpp CommandLine.cpp Device.cpp Generators.cpp Run.cpp Tune.cpp)
 tile_library(Opt MLIR Opt.cpp LINK MLIROptLib MLIRTransforms LLVMRemarks)

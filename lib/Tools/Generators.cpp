@@ -92,12 +92,9 @@ Expected<Array> generate(StringRef text, uint64_t seed) {
   std::optional<DType> type = fields.size() == 3 + generator.operands.count(':')
                                   ? parseDTypeSpelling(fields[1])
                                   : std::nullopt;
-  if (!type)
+  auto shape = type ? parseShape(fields[2], 'x') : std::nullopt;
+  if (!shape)
     return misspelt();
-  std::vector<int64_t> shape;
-  for (StringRef extent : split(fields[2], 'x'))
-    if (extent.getAsInteger(10, shape.emplace_back()) || shape.back() < 0)
-      return misspelt();
   std::vector<Constant> operands;
   for (StringRef field : drop_begin(fields, 3))
     if (Error error = parseConstant(field).moveInto(operands.emplace_back()))
@@ -106,7 +103,7 @@ Expected<Array> generate(StringRef text, uint64_t seed) {
     return fail("LOW must be below HIGH, and both integers within " +
                 fields[1]);
 
-  Expected<Array> array = Array::zeros(*type, std::move(shape));
+  Expected<Array> array = Array::zeros(*type, std::move(*shape));
   if (!array || generator.name == "zeros")
     return array;
   std::mt19937_64 random(seed);

@@ -2,6 +2,7 @@
 
 #include "CommandLine.h"
 #include "Device.h"
+#include "Tune.h"
 #include "tile/Driver/Bindings.h"
 #include "tile/Tools/Tools.h"
 
@@ -20,12 +21,6 @@ struct Launch {
   Grid grid = {};
 };
 
-/// One `--tune`: the values to try, each as it was written.
-struct Search {
-  StringRef name;
-  std::vector<StringRef> values;
-};
-
 /// An array named by a flag, and the rest of the flag's value.
 using Selection = std::vector<std::pair<size_t, StringRef>>;
 
@@ -38,12 +33,10 @@ private:
   Expected<sim::Options> getSimulation(const Selection &pictured) const;
   Error readKernel(StringRef path);
   Error readArguments(ArrayRef<std::string> assignments);
+  Error placeArrays();
   Expected<Selection> select(const Flags &flag) const;
   Expected<Launch> prepare(bool isQuiet);
   Expected<double> measure();
-  Expected<std::string> apply(StringRef name, StringRef value);
-  Expected<std::vector<Search>> getSearches() const;
-  Error tune();
 
   CompileFlags flags;
   Flag grid{"grid", "X[,Y[,Z]]",
@@ -54,6 +47,8 @@ private:
   Flags prints{"print", "NAME", "Print an array after the run"};
   Flags offsets{"offset", "NAME=N",
                 "Put an array N elements past an aligned address"};
+  Flags descriptors{"descriptor", "NAME=SHAPE",
+                    "Pass an array as a tensor descriptor with such blocks"};
   Switch unchecked{"unchecked", "",
                    "Undo the simulator's default of --checked"};
   Switch aheadOfTime{"aot", "",
@@ -146,6 +141,7 @@ Error Run::readKernel(StringRef file) {
     if (!found)
       return asFailure(found.takeError());
     declaration = **found;
+    options.kernel = declaration.name;
     return Error::success();
   }
   // IR declares its parameters only to the back end.
@@ -201,8 +197,26 @@ Error Run::readArguments(ArrayRef<std::string> assignments) {
     auto define = options.source.defines.find(parameter.name);
     if (define == options.source.defines.end())
       continue;
+    if (arguments.isSet(parameter.name))
+      return fail("'" + parameter.name + "' is given twice");
     parameter.isConstant = true;
-    parameter.defaultValue = define->second;
+    cantFail(arguments.set(parameter.name, define->second));
+  }
+  return placeArrays();
+}
+
+Error Run::placeArrays() {
+  Expected<Selection> described = select(descriptors);
+  if (!described)
+    return described.takeError();
+  for (auto [index, text] : *described) {
+    Buffer &buffer = arguments.buffers[index];
+    auto block = parseShape(text, 'x');
+    if (!block || block->size() != buffer.array.shape.size())
+      return fail(
+          "--descriptor takes a shape such as 128x64 with as many axes as '" +
+          buffer.name + "' has, not '" + text + "'");
+    buffer.block = *block;
   }
   Expected<Selection> shifted = select(offsets);
   if (!shifted)
@@ -218,6 +232,9 @@ Error Run::readArguments(ArrayRef<std::string> assignments) {
 }
 
 Expected<Launch> Run::prepare(bool isQuiet) {
+  if (program)
+    if (Error error = arguments.applyHeuristics(*program))
+      return error;
   Expected<Call> call = arguments.makeCall();
   if (!call)
     return call.takeError();
@@ -271,110 +288,12 @@ Expected<Launch> Run::prepare(bool isQuiet) {
   }
 }
 
-//===--- Measuring --------------------------------------------------------===//
-
 Expected<double> Run::measure() {
   Expected<Launch> launch = prepare(/*isQuiet=*/true);
   if (!launch)
     return launch.takeError();
   return device->measure(*launch->kernel, launch->arguments, launch->grid);
 }
-
-/// Makes one choice of a search, and spells it for a command line.
-Expected<std::string> Run::apply(StringRef name, StringRef value) {
-  std::string flag = name.str();
-  replace(flag, '_', '-');
-  if (flag == flags.numWarps.ArgStr || flag == flags.numStages.ArgStr) {
-    if (Error error = setOption(options, flag, value))
-      return error;
-    if (Error error = checkOptions(options))
-      return error;
-    return ("--" + flag + " " + value).str();
-  }
-  Expected<Constant> constant = parseConstant(value);
-  if (!constant)
-    return constant.takeError();
-  if (Error error = arguments.set(name, std::move(*constant)))
-    return error;
-  std::string word = (name + "=" + value).str();
-  if (all_of(word, [](char c) {
-        return isAlnum(c) || StringRef("_=.+-").contains(c);
-      }))
-    return word;
-  return "'" + join(split(word, '\''), "'\\''") + "'";
-}
-
-Expected<std::vector<Search>> Run::getSearches() const {
-  std::vector<Search> searches;
-  for (const std::string &text : tunes) {
-    auto parts = splitAssignment(text, "--tune NAME=V1,V2...");
-    if (!parts)
-      return parts.takeError();
-    auto [name, list] = *parts;
-    if (arguments.isSet(name) ||
-        any_of(searches, [&](const Search &s) { return s.name == name; }))
-      return fail("--tune " + text + ": '" + name + "' is given twice");
-    if (list.trim().empty())
-      return fail("--tune " + text + ": there are no values to try");
-    searches.push_back({name, splitList(list)});
-  }
-  return searches;
-}
-
-Error Run::tune() {
-  Expected<std::vector<Search>> searches = getSearches();
-  if (!searches)
-    return searches.takeError();
-  constexpr uint64_t kMaxTrials = 100'000;
-  uint64_t trials = 1;
-  for (const auto &[name, values] : *searches) {
-    trials = SaturatingMultiply<uint64_t>(trials, values.size());
-    for (StringRef value : values)
-      if (Error error = apply(name, value).takeError())
-        return within("--tune " + name, std::move(error));
-  }
-  if (trials > kMaxTrials)
-    return fail("--tune makes more than " + Twine(kMaxTrials) +
-                " combinations; try fewer values");
-  auto choose = [&](uint64_t trial) {
-    std::vector<std::string> words;
-    for (const auto &[name, values] : *searches) {
-      words.push_back(cantFail(apply(name, values[trial % values.size()])));
-      trial /= values.size();
-    }
-    return join(words, " ");
-  };
-
-  std::optional<std::pair<double, uint64_t>> best;
-  std::optional<Failure> firstFailure;
-  std::string table;
-  for (uint64_t trial = 0; trial < trials; ++trial) {
-    std::string words = choose(trial);
-    showProgress("tuning: " + Twine(trial + 1) + " of " + Twine(trials));
-    Expected<double> cost = measure();
-    showProgress("");
-    if (cost) {
-      table += words + ": " + device->describe(*cost) + "\n";
-      if (!best || *cost < best->first)
-        best = {*cost, trial};
-      continue;
-    }
-    // Values that do not compile or fit are expected in a search; a fault is
-    // not.
-    Failure failure = takeFailure(within(words, cost.takeError()));
-    if (failure.kind != ErrorKind::Compile &&
-        failure.kind != ErrorKind::OutOfResources)
-      return make_error<Failure>(failure);
-    table += words + ": skipped: " + getLine(failure.text, 1).str() + "\n";
-    firstFailure = firstFailure.value_or(failure);
-  }
-  if (!best)
-    return make_error<Failure>(*firstFailure);
-  outs() << table << "best: " << choose(best->second) << '\n';
-  return Error::success();
-}
-
-//===--- The tool ---------------------------------------------------------===//
 
 Error Run::run(ArrayRef<std::string> words) {
   if (flags.checked && unchecked)
@@ -400,7 +319,8 @@ Error Run::run(ArrayRef<std::string> words) {
   if (Error error = chooseDevice(std::move(*simulation)))
     return error;
   if (tunes.isGiven())
-    if (Error error = tune())
+    if (Error error =
+            tune(tunes, arguments, options, *device, [&] { return measure(); }))
       return error;
 
   Expected<Launch> launch = prepare(/*isQuiet=*/false);

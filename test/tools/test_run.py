@@ -189,3 +189,38 @@ def test_a_wrong_argument_gets_one_error(tile_run, change, message):
     name = change.partition("=")[0]
     words = [word for word in SIM if not word.startswith(f"{name}=")]
     assert message in tile_run.error(*words, *([] if change == "n" else [change]))
+
+
+DECORATED = """\
+import triton
+import triton.language as tl
+
+@triton.heuristics({"BLOCK": lambda args: triton.next_power_of_2(args["n"])})
+@triton.jit
+def width(out, n, BLOCK: tl.constexpr):
+    tl.store(out, BLOCK)
+
+@triton.jit
+def corner(source, target):
+    target.store([0, 0], source.load([2, 8]))
+"""
+
+
+def test_heuristics_supply_constants(tile_opt, tile_run):
+    Path("k.py").write_text(DECORATED)
+    words = ["k.py", "--kernel=width", "out=zeros:i32:1", "--grid=1", "--print=out"]
+    assert tile_run(*words, "n=100").stdout == "out:\n128\n"
+    assert tile_run(*words, "n=100", "BLOCK=7").stdout == "out:\n7\n"
+    assert "constant 32" in tile_opt(*words[:2], "--signature=*i32", "-Dn=20").stdout
+    assert "-D BLOCK" in tile_opt.error(*words[:2], "--signature=*i32,i32")
+
+
+def test_tensor_descriptors_are_parameters(tile_opt, tile_run):
+    Path("k.py").write_text(DECORATED)
+    arrays = ["source=arange:f32:3x12", "target=ones:f32:2x8", "--save=target=out.npy"]
+    blocks = ["--descriptor=source=2x8", "--descriptor=target=2x8"]
+    tile_run("k.py", "--kernel=corner", "--grid=1", *arrays, *blocks)
+    np.testing.assert_array_equal(np.load("out.npy"), [[32, 33, 34, 35, 0, 0, 0, 0], [0] * 8])
+    signature = "--signature=tensordesc<fp32[2, 8]>,tensordesc<f32[2,8]>"
+    ir = tile_opt("k.py", "--kernel=corner", signature).stdout
+    assert re.findall(r"multiple_of = (\d+)", ir) == ["16", "4"] * 2

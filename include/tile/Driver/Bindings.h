@@ -12,10 +12,15 @@ struct BoundParameters {
   std::vector<Facts> facts;
 };
 
-/// Binds each parameter as the options' defines and signature, or else its
-/// declaration, say.
-llvm::Expected<BoundParameters> bindParameters(const KernelDeclaration &kernel,
+/// Binds each parameter as the options' defines and signature say, or else its
+/// heuristic, or else its declaration.
+llvm::Expected<BoundParameters> bindParameters(Program &program,
+                                               const KernelDeclaration &kernel,
                                                const CompileOptions &options);
+
+/// Reads extents that `separator` parts, as in `16x16`.
+std::optional<std::vector<int64_t>> parseShape(llvm::StringRef text,
+                                               char separator);
 
 /// The type that a number has as an argument, where no annotation says: bool,
 /// f32, or the first of i32, i64 and u64 that holds it.

@@ -55,7 +55,7 @@ use_conda() {
     has $client || continue
     say "installing from conda-forge into $prefix: ${wanted[*]}"
     rm -rf "$prefix"
-    $client create -q -y -p "$prefix" --override-channels -c conda-forge "${wanted[@]}" &&
+    $client create -y -p "$prefix" --override-channels -c conda-forge "${wanted[@]}" &&
       touch "$prefix/complete" && return
   done
   return 1

@@ -14,7 +14,8 @@ build = Path(os.environ.get("TILE_BUILD_DIR", root / "build")).resolve()
 config.name = "tilec"
 config.test_format = lit.formats.ShTest()
 config.suffixes = {".mlir", ".tile", ".py", ".ptx", ".test"}
-config.excludes = {"Inputs", "execution", "python", "tools", "lit.cfg.py", "conftest.py"}
+# The folders with lower-case names, but for the unit tests', are pytest's.
+config.excludes = {"Inputs", *(path.name for path in root.glob("test/[a-z]*"))} - {"unit"}
 config.test_source_root = str(root / "test")
 config.test_exec_root = str(build / "test")
 config.substitutions.append(("%examples", str(root / "examples")))

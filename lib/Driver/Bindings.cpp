@@ -83,6 +83,9 @@ Error checkType(const Parameter &parameter, ArgumentType type) {
 }
 
 std::optional<std::vector<int64_t>> parseShape(StringRef text, char separator) {
+  constexpr size_t kMaxRank = 32;
+  if (text.count(separator) >= kMaxRank)
+    return std::nullopt;
   std::vector<int64_t> shape;
   for (StringRef extent : split(text, separator))
     if (extent.trim().getAsInteger(10, shape.emplace_back()) ||

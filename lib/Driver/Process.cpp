@@ -41,7 +41,7 @@ Error runOnLargeStack(function_ref<Error()> work) {
   static std::once_flag once;
   std::call_once(once, install_fatal_error_handler, onFatalError, nullptr);
 
-  constexpr unsigned kStackBytes = 512 << 20;
+  constexpr unsigned kStackBytes = 256 << 20;
   Recovery here;
   std::optional<Error> result;
   llvm::thread(std::optional(kStackBytes), [&] {

@@ -163,6 +163,7 @@ struct Kernel::Cache {
 
   std::atomic<const Loaded *> head = nullptr;
   std::mutex loading;
+  std::optional<sim::Module> simulated;
 };
 
 Kernel::Kernel(KernelDescription description, std::string ptx,
@@ -421,9 +422,10 @@ Kernel::simulate(ArrayRef<Argument> arguments, const Grid &grid,
     for (const uint32_t &extent : launch.programGrid.emplace(narrow(grid)))
       pass(&extent, sizeof(extent));
 
-  Expected<sim::Module> module = sim::Module::parse(ptx);
-  Expected<sim::Result> result =
-      module ? module->launch(launch, options) : module.takeError();
+  if (std::scoped_lock lock(cache->loading); !cache->simulated)
+    if (Error error = sim::Module::parse(ptx).moveInto(cache->simulated))
+      return explainFault(std::move(error));
+  Expected<sim::Result> result = cache->simulated->launch(launch, options);
   if (!result)
     return explainFault(result.takeError());
   return std::move(*result);

@@ -36,7 +36,8 @@ def test_threads_share_one_load_in_each_context(tile_opt, build_and_run, driver,
 
 def test_the_grid_is_computed_as_the_runtime_does(tile_opt, tile_run, build_and_run, driver):
     Path("k.tile").write_text(
-        "@kernel(grid=(max(a // b, 1) + a % b, min(a - c, 7) * 2, (a >> 2 ^ b | 1) & (b << 1) - 1))\n"
+        "@kernel(grid=(max(a // b, 1) + a % b, min(a - c, 7) * 2,\n"
+        "              (a >> 2 ^ b | 1) & (b << 1) - 1))\n"
         "def k(a: i32, b: i64, c: i8):\n    pass\n"
     )
     tile_opt("k.tile", "--emit=c", "-o", "k.h")

@@ -65,6 +65,14 @@ static std::optional<std::string> findRefusal(const Module::Contents &module,
     return "it needs " + utostr(sharedBytes) +
            " bytes of shared memory, but sm_" + utostr(module.architecture) +
            " has " + utostr(sharedBytesLimit(module.architecture));
+
+  constexpr uint64_t maxHostBytes = 1 << 30;
+  uint64_t warpBytes = kernel.numSlots * sizeof(Register) +
+                       uint64_t(2) * warpSize * kernel.localBytes;
+  if (warpBytes * divideCeil(threads, warpSize) * volume(kernel.cluster) >
+      maxHostBytes)
+    return "the registers and local memory of one block would take more than 1 "
+           "GB to simulate";
   return std::nullopt;
 }
 

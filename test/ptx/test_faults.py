@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from simulate import Fault, faults, kernel, run, without
+
+from .simulate import Fault, faults, kernel, run, without
 
 
 def launch(body, x=None, y=None, directives="", **options):
@@ -198,7 +199,8 @@ def test_shared_atomics():
 def test_copies_complete_by_group():
     body = """cp.async.ca.shared.global [%smem_at], [x_at], 4; cp.async.commit_group;
               cp.async.ca.shared.global [%smem_at+128], [x_at], 4, 0; cp.async.commit_group;
-              cp.async.wait_group {}; ld.shared.b32 %r0, [%smem_at+{}]; st.global.b32 [y_at], %r0;"""
+              cp.async.wait_group {}; ld.shared.b32 %r0, [%smem_at+{}];
+              st.global.b32 [y_at], %r0;"""
     assert launch(body.format(1, 0))[7] == 7
     assert launch(body.format(0, 128), y=np.ones(32, np.int32))[7] == 0
     with faults("reads what a cp.async writes.*\nk.tile:2:1: note", line=3):
@@ -284,12 +286,10 @@ SLOW = """mov.u32 %r0, 0; again: add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 3000
 
 
 def test_results_do_not_depend_on_threads():
-    body = (
-        SLOW
-        + "atom.global.add.u32 %r1, [x], 1; mad.wide.u32 %rd0, %r1, 4, y; st.global.b32 [%rd0], %pid;"
-    )
+    ticket = """atom.global.add.u32 %r1, [x], 1; mad.wide.u32 %rd0, %r1, 4, y;
+                st.global.b32 [%rd0], %pid;"""
     for threads in 1, 2, 7:
-        order = launch(body, y=np.zeros(200, np.int32), grid=200, block=1, threads=threads)
+        order = launch(SLOW + ticket, y=np.zeros(200, np.int32), grid=200, block=1, threads=threads)
         np.testing.assert_array_equal(order, np.arange(200))
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from simulate import TensorMap, faults, from_bf16, from_e4m3, from_e5m2, run, to_bf16, without
+
+from .simulate import TensorMap, faults, from_bf16, from_e4m3, from_e5m2, run, to_bf16, without
 
 rng = np.random.default_rng(0)
 

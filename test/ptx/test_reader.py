@@ -1,8 +1,11 @@
 """Reading PTX, checking launches, and instructions that only inline assembly brings."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
-from simulate import TensorMap, faults, kernel, run
+
+from .simulate import TensorMap, faults, kernel, run
 
 
 def evaluate(body, before=""):
@@ -175,3 +178,11 @@ def test_an_empty_grid_does_nothing():
 def test_refused_tensor_map(shape, box, swizzle, message):
     with faults(message):
         run("", {"x": TensorMap(np.zeros(shape, np.int32), box, swizzle)})
+
+
+@pytest.mark.parametrize("name", ["scalar.ptx", "tensor.ptx"])
+def test_the_fuzzer_starts_from_programs_that_run(name):
+    ptx = (Path(__file__).parents[1] / "Simulator" / "Inputs" / name).read_text()
+    x, y = np.zeros(1024, np.int32), np.ones(1024, np.int32)
+    run(ptx, {"x": x, "y": y}, grid=2, block=128, shared=8192)
+    assert y[0] != 1

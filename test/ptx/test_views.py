@@ -4,7 +4,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from simulate import faults, kernel, run
+
+from .simulate import faults, kernel, run
 
 
 def report(body, **options):

@@ -89,7 +89,8 @@ std::optional<Value> Interpreter::findAttribute(const Value &object,
                                : nullptr)
     return *field;
   // As for a `tl.constexpr` or a member of an enum.
-  if (name == "value" || (name == "fn" && object.is<Function>()))
+  if ((name == "value" && !object.is<Tile>()) ||
+      (name == "fn" && object.is<Function>()))
     return object;
   if (const Type *type = object.as<Type>()) {
     if (std::optional<Value> answer = queryType(*type, name))

@@ -177,6 +177,9 @@ Expected<Value> Interpreter::callFunction(const Function &function,
 
   auto callee = std::make_shared<Frame>(function);
   callee->function.isConstexpr |= frame->function.isConstexpr;
+  // A module's statement sees the module as it is at that point.
+  if (function.globals == frame->function.globals)
+    callee->before = frame->before;
   if (emitter)
     callee->callSite = emitter->location;
   llvm::SaveAndRestore inside(frame, callee);

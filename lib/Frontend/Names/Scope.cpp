@@ -9,6 +9,8 @@ std::string suggest(StringRef misspelt, ArrayRef<StringRef> names) {
   for (StringRef name : names) {
     unsigned distance = misspelt.edit_distance_insensitive(
         name, /*AllowReplacements=*/true, best.first + 1);
+    // Two letters in each other's places are one slip.
+    distance -= distance == 2 && std::ranges::is_permutation(misspelt, name);
     if (distance <= best.first && name != misspelt &&
         (best.second.empty() || std::pair(distance, name) < best))
       best = {distance, name};

@@ -136,6 +136,9 @@ Tile Emitter::convert(Tile tile, Element to) {
     return tile;
   if (from.isFloat() && to.isFloat())
     return convertFloat(tile, to);
+  // `other=float("-inf")` saturates, where the IR would give it no value.
+  if (Value number = known(tile); number.is<double>())
+    return constant(number, to);
   if ((from.isFloat() && from.bits() < 32) || to.isFloat8())
     return convert(convert(tile, DType::F32), to);
   if (to.isBool())

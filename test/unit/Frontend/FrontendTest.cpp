@@ -1,0 +1,142 @@
+// What the tools cannot show: live lookups, bindings and the reference.
+
+#include "tile/Frontend/Frontend.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Regex.h"
+#include "gtest/gtest.h"
+
+#include <set>
+
+using namespace tile;
+
+namespace {
+
+struct Globals : Namespace {
+  std::optional<Symbol> lookup(llvm::StringRef name) override {
+    asked.insert(name.str());
+    auto found = symbols.find(name.str());
+    return found == symbols.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  std::map<std::string, Symbol> symbols;
+  std::set<std::string> asked;
+};
+
+class Lowering : public testing::Test {
+protected:
+  llvm::Expected<LoweredKernel> lower(Program &program,
+                                      llvm::ArrayRef<Binding> bindings = {}) {
+    return program.lower(program.kernels()[0], bindings, {}, *module);
+  }
+  Program live(std::string text) {
+    return llvm::cantFail(
+        Program::fromFunction({std::move(text), "live.py", 10, globals}));
+  }
+
+  std::shared_ptr<Globals> globals = std::make_shared<Globals>();
+  mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
+  mlir::OwningOpRef<mlir::ModuleOp> module =
+      mlir::ModuleOp::create(mlir::UnknownLoc::get(&context));
+};
+
+TEST_F(Lowering, LooksLiveNamesUpAfreshAndOnlyIfUsed) {
+  globals->symbols = {{"tl", LibraryName{"triton.language"}},
+                      {"SIZE", Constant(Integer(3))},
+                      {"twice", FunctionSource{"def twice(n): return 2 * n",
+                                               "other.py", 1, nullptr}}};
+  Program program =
+      live("    def k():\n"
+           "        tl.static_print(twice(SIZE) if SIZE else unused)\n");
+  EXPECT_EQ(llvm::cantFail(lower(program)).printed[0], "6");
+  globals->symbols["SIZE"] = Constant(Integer(4));
+  EXPECT_EQ(llvm::cantFail(lower(program)).printed[0], "8");
+  EXPECT_EQ(globals->asked, (std::set<std::string>{"SIZE", "tl", "twice"}));
+}
+
+TEST_F(Lowering, PlacesErrorsInTheHostsFileAndLeavesTheModuleAlone) {
+  globals->symbols = {{"table", Unusable{"it is a set"}}};
+  Program program = live("def k():\n    table\n");
+  EXPECT_EQ(
+      llvm::toString(lower(program).takeError()),
+      "live.py:11:5: error: 'table' cannot be used in a kernel: it is a set\n"
+      "    table\n"
+      "    ^");
+  EXPECT_TRUE(module->getBody()->empty());
+}
+
+TEST_F(Lowering, FlattensTuplesAndDescriptors) {
+  Program program =
+      live("def k(pair, view):\n"
+           "    static_print(pair[0], view.load([pair[1], 0]).shape)\n");
+  LoweredKernel kernel = llvm::cantFail(
+      lower(program,
+            {std::vector<Binding>{Constant(None()), ArgumentType{DType::I32}},
+             DescriptorType{DType::F16, {3, 8}}}));
+  EXPECT_EQ(kernel.printed[0], "None (3, 8)");
+  std::string arguments;
+  for (const auto &[name, type] : kernel.arguments)
+    arguments +=
+        name + (type.isPointer ? ":*" : ":") + toString(type.dtype) + " ";
+  EXPECT_EQ(arguments,
+            "pair.1:i32 view.0:*f16 view.1:i32 view.2:i32 view.3:i64 ");
+}
+
+TEST(Heuristics, ComputeWhatIsKnownAndNameWhatIsNot) {
+  Program program = llvm::cantFail(Program::fromSource(R"(
+@heuristics({"HAS_BIAS": lambda args: args["bias"] is not None})
+@heuristics(values={"BLOCK": lambda args: next_power_of_2(args["n"]) + args["HAS_BIAS"]})
+@jit
+def k(bias, n, HAS_BIAS: const, BLOCK: const): pass
+)",
+                                                       "k.py"));
+  const KernelDeclaration &kernel = program.kernels()[0];
+  EXPECT_FALSE(kernel.parameters[1].hasHeuristic);
+  EXPECT_TRUE(kernel.parameters[3].hasHeuristic);
+
+  std::map<std::string, Binding> known = {
+      {"bias", ArgumentType{DType::F32, true}},
+      {"n", ArgumentType{DType::I32}}};
+  std::string error = llvm::toString(program.applyHeuristics(kernel, known));
+  EXPECT_NE(error.find("give it with -D BLOCK=VALUE"), std::string::npos)
+      << error;
+  known["n"] = Constant(Integer(100));
+  llvm::cantFail(program.applyHeuristics(kernel, known));
+  EXPECT_EQ(toString(*known["BLOCK"].as<Constant>()), "129");
+}
+
+TEST(Constants, ReadBackAsTheyAreSpelt) {
+  for (const char *text :
+       {"None", "True", "-18446744073709551616", "0.1", "1e+100", "2.0", "-0.0",
+        "-inf", "nan", "'it\\'s\\x0A'", "bf16", "()", "(1, ('a',))"})
+    EXPECT_EQ(toString(llvm::cantFail(parseConstant(text))), text);
+  EXPECT_EQ(toString(llvm::cantFail(parseConstant("[tl.int1, fp8e5, 0x10]"))),
+            "(bool, f8e5m2, 16)");
+  for (const char *text : {"", "relu", "1 + 1", "1; 2", "(1", "-'a'"})
+    EXPECT_FALSE(llvm::expectedToOptional(parseConstant(text))) << text;
+}
+
+/// The names in code font in the first cells of the tables under "Builtins".
+TEST(Reference, ListsExactlyTheBuiltins) {
+  auto page = llvm::MemoryBuffer::getFile(DOCS "/language.md");
+  ASSERT_TRUE(page);
+  llvm::StringRef section =
+      (*page)->getBuffer().split("\n## Builtins\n").second.split("\n## ").first;
+  std::set<std::string> listed;
+  llvm::Regex code("`([A-Za-z_0-9]+)[^`]*`");
+  for (llvm::StringRef line : llvm::split(section, '\n')) {
+    llvm::SmallVector<llvm::StringRef> match;
+    llvm::StringRef cell = line.consume_front("|") ? line.split('|').first : "";
+    for (; code.match(cell, &match);
+         cell = cell.drop_front(match[0].end() - cell.begin()))
+      listed.insert(match[1].str());
+  }
+  for (const std::string &name : builtinNames())
+    EXPECT_EQ(listed.erase(name), 1U) << name << " is not in docs/language.md";
+  for (const std::string &name : listed)
+    ADD_FAILURE() << name << " is in docs/language.md, but is no builtin";
+}
+
+} // namespace

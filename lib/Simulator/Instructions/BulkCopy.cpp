@@ -98,7 +98,10 @@ std::optional<Box> BulkCopy::describeTile(Warp &warp,
   int64_t corner[TensorMap::maxRank] = {};
   for (unsigned axis = 0; axis < rank; ++axis)
     corner[axis] = int32_t(warp.source(instruction, Extent + axis).bits[lane]);
-  auto fail = [&](const Twine &text) { return warp.fail(text), std::nullopt; };
+  auto fail = [&](const Twine &text) {
+    warp.fail(text);
+    return std::nullopt;
+  };
   if (map->rank != rank)
     return fail("the copy has rank " + Twine(rank) +
                 ", but its tensor map has rank " + Twine(map->rank));

@@ -16,6 +16,7 @@ enum Outcome : uint8_t { Less = 1, Equal = 2, Greater = 4, Unordered = 8 };
 static unsigned takeOutcomes(Decoder &d) {
   if (auto choice = d.takeAny({"lo", "ls", "hi", "hs"}))
     return (*choice & 2 ? Greater : Less) | (*choice & 1 ? Equal : 0);
+  // These are in the order of their sets of outcomes, from 1 up.
   return 1 + d.require({"lt", "eq", "le", "gt", "ne", "ge", "num", "nan", "ltu",
                         "equ", "leu", "gtu", "neu", "geu"});
 }
@@ -45,6 +46,7 @@ static void emitComparison(Decoder &d, Type type,
                            llvm::ArrayRef<Slot> results) {
   unsigned outcomes = takeOutcomes(d);
   bool flush = d.take("ftz");
+  enum { And, Or, Xor };
   std::optional<unsigned> combiner = d.takeAny({"and", "or", "xor"});
   Slots sources = {d.source(type), d.source(type)};
   Slot other = combiner ? d.source(predType) : 0;
@@ -61,7 +63,7 @@ static void emitComparison(Decoder &d, Type type,
     if (combiner)
       d.lanewise(results[i], predType, {outcome, other},
                  [how = *combiner](u64 a, u64 b) {
-                   return how == 0 ? a & b : how == 1 ? a | b : a ^ b;
+                   return how == And ? a & b : how == Or ? a | b : a ^ b;
                  });
   }
 }

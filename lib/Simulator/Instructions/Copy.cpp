@@ -85,6 +85,7 @@ static void decodeArriveAfterCopies(Decoder &d) {
 }
 
 static void decodeCopy(Decoder &d) {
+  enum : unsigned { Commit, Wait, CommitAndWait };
   d.require({"async"});
   bool isBulk = d.take("bulk");
   if (isBulk)
@@ -96,7 +97,7 @@ static void decodeCopy(Decoder &d) {
            : d.take("mbarrier") ? decodeArriveAfterCopies(d)
                                 : decodeSmallCopy(d);
 
-  bool commits = action != 1, waits = action != 0;
+  bool commits = action != Wait, waits = action != Commit;
   uint64_t pending = commits ? 0 : d.immediate();
   if (isBulk && waits)
     d.take("read");

@@ -9,11 +9,13 @@ using u64 = uint64_t;
 Semantics takeSemantics(Decoder &d) {
   Semantics semantics;
   d.take("weak");
-  if (auto order = d.takeAny(
-          {"relaxed", "acquire", "release", "acq_rel", "volatile", "mmio"}))
-    semantics = {true, *order == 1 || *order == 3, *order == 2 || *order == 3};
-  if (auto scope = d.takeAny({"cta", "cluster", "gpu", "sys"}))
-    semantics.reachesOtherClusters = *scope >= 2;
+  bool both = d.take("acq_rel");
+  semantics.acquires = both || d.take("acquire");
+  semantics.releases = both || d.take("release");
+  semantics.strong = semantics.acquires || semantics.releases ||
+                     d.takeAny({"relaxed", "volatile"});
+  semantics.reachesOtherClusters = !d.takeAny({"cta", "cluster"});
+  d.takeAny({"gpu", "sys"});
   return semantics;
 }
 

@@ -140,6 +140,8 @@ static bool mayRace(GlobalAccess::Kind a, GlobalAccess::Kind b) {
   return (writes(a) || writes(b)) && !bothAtomic;
 }
 
+/// Equal values may be written by several clusters, unless one of them has also
+/// written another value: the order of the writes would then matter.
 std::optional<GlobalConflict>
 GlobalMemory::History::record(size_t cell, GlobalAccess::Kind kind,
                               GlobalAccess by, Follows follows, bool changes) {
@@ -157,6 +159,7 @@ GlobalMemory::History::record(size_t cell, GlobalAccess::Kind kind,
       echoed |= other.echoes;
       by.rewrites |= bothWrite && isOwn && (changes || other.rewrites);
       if (follows(other)) {
+        // Whatever races with the old access now races with this write.
         if (kind == GlobalAccess::Write)
           other = {};
       } else if (isOwn) {
@@ -170,6 +173,7 @@ GlobalMemory::History::record(size_t cell, GlobalAccess::Kind kind,
   }
 
   planes[kind].resize(pageBytes >> shift);
+  // Keep accesses of two clusters, so that any later one differs from one.
   auto &[oldest, newest] = planes[kind][cell];
   if (!oldest.time || (oldest.cluster == by.cluster && follows(oldest)))
     oldest = by;

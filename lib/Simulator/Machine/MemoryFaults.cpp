@@ -46,20 +46,31 @@ void MemoryPort::failOutOfBounds(Pointer pointer, unsigned size,
 }
 
 void MemoryPort::failRace(const Allocation &allocation,
-                          const GlobalConflict &conflict, bool isWrite) {
+                          const GlobalConflict &conflict,
+                          GlobalAccess::Kind kind) {
   static constexpr StringLiteral verbs[] = {"reads", "writes", "polls",
                                             "atomically updates"};
   std::string other = device.describeProgram(device.blockId(
       conflict.other.cluster, conflict.other.warp / device.warpsPerBlock));
-  bool bothWrite =
-      isWrite && !semantics.strong && conflict.kind == GlobalAccess::Write;
+  bool bothWrite = kind == GlobalAccess::Write && conflict.kind == kind;
   warp.fail("race on " + allocation.describe(conflict.address) +
-                ": this program " + verbs[isWrite + 2 * semantics.strong] +
-                " it and " + other + " " + verbs[conflict.kind] +
-                (bothWrite ? " another value" : " it") +
+                ": this program " + verbs[kind] + " it and " + other + " " +
+                verbs[conflict.kind] + (bothWrite ? " another value" : " it") +
                 ", with no acquire and release to order them",
             {warp.noteAt(conflict.other.pc,
                          other + " " + verbs[conflict.kind] + " it here")});
+}
+
+void MemoryPort::explainStaleRead(const Allocation &allocation,
+                                  const GlobalConflict &conflict) {
+  std::string element = allocation.describe(conflict.address);
+  cluster.staleRead = {
+      warp.noteAt(
+          warp.pc,
+          "this load of " + element +
+              " has no defined value: it is in a race with another warp"),
+      warp.noteAt(conflict.other.pc,
+                  "that warp writes here, and no barrier lies between")};
 }
 
 void MemoryPort::failRace(const SharedConflict &conflict, Pointer pointer,

@@ -20,12 +20,12 @@ static constexpr auto allUndefined = [] {
 MemoryPort::MemoryPort(Warp &warp, Semantics semantics)
     : warp(warp), cluster(warp.cluster), device(cluster.device),
       semantics(semantics),
-      accessor{
-          warp.clock,
-          warp.id,
-          {warp.now(), warp.pc, semantics.strong ? SharedAccess::Atomic : 0U}},
+      accessor{warp.clock, warp.id, {warp.now(), warp.pc}},
       globalAccess{cluster.index, warp.now().time, warp.id, warp.pc},
-      counts(device.options.report) {}
+      counts(device.options.report) {
+  if (semantics.strong)
+    accessor.access.lane = SharedAccess::Atomic;
+}
 
 MemoryPort::~MemoryPort() {
   if (counts)
@@ -53,7 +53,10 @@ std::optional<Bytes> MemoryPort::accessGlobal(Pointer pointer, unsigned size,
                                               const uint8_t *data) {
   const Allocation *allocation =
       findAllocation(pointer, size, data ? "store" : "load");
-  auto kind = GlobalAccess::Kind((data != nullptr) + 2 * semantics.strong);
+  auto kind =
+      semantics.strong
+          ? (data ? GlobalAccess::AtomicWrite : GlobalAccess::AtomicRead)
+          : (data ? GlobalAccess::Write : GlobalAccess::Read);
   if (allocation && data && allocation->readOnly) {
     warp.fail("store to " + allocation->describe(pointer.address) + ", but " +
               allocation->name + " is read-only");
@@ -83,18 +86,12 @@ std::optional<Bytes> MemoryPort::accessGlobal(Pointer pointer, unsigned size,
   if (!conflict)
     return bytes;
   if (conflict->other.cluster != cluster.index) {
-    failRace(*allocation, *conflict, data != nullptr);
+    failRace(*allocation, *conflict, kind);
     return std::nullopt;
   }
   // Warps that hold spare copies of a tile load it too, and use nothing of it.
   // So a race within a block is a fault only if the value comes to matter.
-  cluster.staleRead = {
-      warp.noteAt(
-          warp.pc,
-          "this load of " + allocation->describe(conflict->address) +
-              " has no defined value: it is in a race with another warp"),
-      warp.noteAt(conflict->other.pc,
-                  "that warp writes here, and no barrier lies between")};
+  explainStaleRead(*allocation, *conflict);
   return Bytes{bytes.data, allUndefined.data()};
 }
 

@@ -92,7 +92,9 @@ private:
   void failMisaligned(Pointer pointer, unsigned alignment);
   void failOutOfBounds(Pointer pointer, unsigned size, llvm::StringRef action);
   void failRace(const Allocation &allocation, const GlobalConflict &conflict,
-                bool isWrite);
+                GlobalAccess::Kind kind);
+  void explainStaleRead(const Allocation &allocation,
+                        const GlobalConflict &conflict);
   void acquire(Pointer pointer);
   void release(Pointer pointer);
   void count(Pointer pointer, unsigned size, bool isWrite);
@@ -113,7 +115,8 @@ inline std::optional<Pointer>
 MemoryPort::resolve(Space space, const Register &base, uint64_t offset,
                     unsigned newLane, unsigned alignment) {
   lane = newLane;
-  accessor.access.lane = semantics.strong ? SharedAccess::Atomic : lane;
+  if (!semantics.strong)
+    accessor.access.lane = lane;
   uint64_t significant = space > Space::Global ? UINT32_MAX : UINT64_MAX;
   Value value = base.get(lane);
   if (value.undefined & significant) {

@@ -60,6 +60,7 @@ private:
   const unsigned threads;
   const uint32_t clusterCount;
   std::atomic<bool> stopped = false;
+  std::atomic<uint32_t> finished = 0;
   Timer::time_point nextProgress = Timer::now() + 500ms;
   /// Those that have had their turn and have not finished.
   std::vector<Cluster *> residents;
@@ -70,7 +71,7 @@ private:
   std::vector<Cluster *> idle;
   std::map<uint32_t, Cluster *> needingTurn;
   size_t needingTurnLimit = 1;
-  uint32_t started = 0, finished = 0;
+  uint32_t started = 0;
   bool usedHelpers = false;
   Outcome outcome;
 };
@@ -124,8 +125,7 @@ void Scheduler::work(function_ref<bool()> keepGoing) {
 bool Scheduler::reportProgress() {
   if (device.options.progress && !stopped && Timer::now() >= nextProgress) {
     nextProgress = Timer::now() + 200ms;
-    uint64_t done = (std::scoped_lock(mutex), finished);
-    if (!device.options.progress(done * device.blocksPerCluster,
+    if (!device.options.progress(uint64_t(finished) * device.blocksPerCluster,
                                  volume(device.launch.grid)))
       stopped = outcome.cancelled = true;
   }

@@ -178,6 +178,7 @@ Step Warp::step() {
   if (outcome == Step::Polled)
     notePoll();
   ++pc;
+  // Lanes that poll give way, since others of the warp may hold their lock.
   if (!parked.empty())
     resumeFrom(pc + (outcome == Step::Polled));
   return outcome;

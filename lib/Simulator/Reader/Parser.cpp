@@ -35,8 +35,9 @@ private:
   bool at(Token::Kind kind, StringRef text) const {
     return token.kind == kind && token.text == text;
   }
-  bool take(StringRef symbol);
-  bool takeDotted(StringRef word);
+  bool take(Token::Kind kind, StringRef text);
+  bool take(StringRef symbol) { return take(Token::Symbol, symbol); }
+  bool takeDotted(StringRef word) { return take(Token::Dotted, word); }
   void expect(StringRef symbol);
   StringRef expect(Token::Kind kind, StringRef what);
   /// Whether a bracketed sequence goes on; consumes its end if not.
@@ -95,12 +96,11 @@ StringRef Parser::advance() {
   return text;
 }
 
-bool Parser::take(StringRef symbol) {
-  return at(Token::Symbol, symbol) && (advance(), true);
-}
-
-bool Parser::takeDotted(StringRef word) {
-  return at(Token::Dotted, word) && (advance(), true);
+bool Parser::take(Token::Kind kind, StringRef text) {
+  if (!at(kind, text))
+    return false;
+  advance();
+  return true;
 }
 
 void Parser::expect(StringRef symbol) {
@@ -229,9 +229,10 @@ Variable Parser::parseVariableType() {
         fail("an alignment must be a power of two up to 65536");
       else if (!aboutPointee)
         variable.alignment = alignment;
-    } else if (takeDotted("ptr") ||
-               (aboutPointee && atVariable() && (advance(), true))) {
+    } else if (takeDotted("ptr")) {
       aboutPointee = true;
+      if (atVariable())
+        advance();
     } else if (!type && (type = parseType(token.text))) {
       advance();
     } else {
@@ -449,8 +450,12 @@ Expected<File> Parser::parseFile() {
   // `.file` comes last in a module, and the error's place may need it.
   auto [place, text] = *error;
   error.reset();
-  for (advance(); token.kind != Token::End;)
-    takeDotted("file") ? parseFileName() : void(advance());
+  for (advance(); token.kind != Token::End;) {
+    if (takeDotted("file"))
+      parseFileName();
+    else
+      advance();
+  }
   return make_error<Fault>(sourceMap.fault(place, text));
 }
 

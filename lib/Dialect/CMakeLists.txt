@@ -8,6 +8,9 @@ tile_tablegen(Dialect/Dialect.td Types.h.inc -gen-typedef-decls)
 tile_tablegen(Dialect/Dialect.td Types.cpp.inc -gen-typedef-defs)
 tile_tablegen(Dialect/Ops.td Ops.h.inc -gen-op-decls)
 tile_tablegen(Dialect/Ops.td Ops.cpp.inc -gen-op-defs)
+tile_tablegen(Dialect/MachineOps.td MachineOps.h.inc -gen-op-decls)
+tile_tablegen(Dialect/MachineOps.td MachineOps.cpp.inc -gen-op-defs)
 
-tile_library(Dialect MLIR Dialect.cpp Folders.cpp Layout.cpp Ops.cpp Verifiers.cpp
+tile_library(Dialect MLIR Dialect.cpp Folders.cpp Layout.cpp MachineOps.cpp
+             MmaLayouts.cpp Ops.cpp SharedLayout.cpp Verifiers.cpp
              LINK MLIRArithDialect MLIRFuncDialect MLIRMathDialect MLIRSCFDialect)

@@ -33,6 +33,7 @@ void TileDialect::initialize() {
   addTypes<PointerType, SharedType, RingType, TensorMapType>();
   addInterfaces<LayoutAliases>();
   registerOps();
+  registerMachineOps();
 }
 
 Operation *TileDialect::materializeConstant(OpBuilder &builder, Attribute value,

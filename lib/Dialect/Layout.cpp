@@ -139,6 +139,12 @@ Layout Layout::mapped(unsigned newRank, function_ref<Basis(Basis)> move) const {
   return result;
 }
 
+Layout Layout::clipped(Shape shape) const {
+  return mapped(rank, [&](Basis basis) {
+    return basis.step() < shape[basis.axis] ? basis : Basis{};
+  });
+}
+
 Layout Layout::collapsed(unsigned axis) const {
   return mapped(rank, [&](Basis basis) {
     return basis.axis == static_cast<int>(axis) ? Basis{} : basis;
@@ -184,25 +190,11 @@ bool isBitReshape(Shape from, Shape to) {
   return mergedExtents(from) == mergedExtents(to);
 }
 
-std::optional<Layout> Layout::reshaped(Shape from, Shape to) const {
-  if (!isBitReshape(from, to))
-    return std::nullopt;
+Layout Layout::reshaped(Shape from, Shape to) const {
   Bases before = rowMajorBits(from), after = rowMajorBits(to);
-  bool exact = true;
-  Layout result = mapped(to.size(), [&](Basis basis) {
-    size_t place = find(before, basis) - before.begin();
-    if (place < before.size())
-      return after[place];
-    // A bit beyond the tile stays so if the axis's top bit stays on top.
-    int top = bitsFor(from[basis.axis]) - 1;
-    place = find(before, Basis{basis.axis, top}) - before.begin();
-    if (top < 0 || after[place].bit + 1 != bitsFor(to[after[place].axis])) {
-      exact = false;
-      return basis;
-    }
-    return Basis{after[place].axis, after[place].bit + basis.bit - top};
+  return clipped(from).mapped(to.size(), [&](Basis basis) {
+    return after[find(before, basis) - before.begin()];
   });
-  return exact ? std::optional(result) : std::nullopt;
 }
 
 hash_code hash_value(const Layout &layout) {

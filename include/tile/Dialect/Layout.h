@@ -67,13 +67,15 @@ struct Layout {
 
   /// Applies `move` to each nonzero basis and drops the registers that vanish.
   Layout mapped(unsigned newRank, llvm::function_ref<Basis(Basis)> move) const;
-  /// The layout of the tile that broadcasts to this one along `axis`.
+  /// Copies in place of the threads that lie wholly beyond `shape`.
+  Layout clipped(Shape shape) const;
+  /// Copies in place of all that runs along `axis`.
   Layout collapsed(unsigned axis) const;
   /// The layout left by a reduction along `axis`.
   Layout without(unsigned axis) const;
   Layout transposed(llvm::ArrayRef<int32_t> order) const;
-  /// The layout in which a reshape moves no data, if there is one.
-  std::optional<Layout> reshaped(Shape from, Shape to) const;
+  /// The layout in which a bit reshape moves no data.
+  Layout reshaped(Shape from, Shape to) const;
 };
 
 llvm::hash_code hash_value(const Layout &layout); // NOLINT: LLVM's protocol

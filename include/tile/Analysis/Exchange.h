@@ -1,0 +1,42 @@
+// How threads exchange a tile's elements, and the shared memory that takes.
+
+#ifndef TILE_ANALYSIS_EXCHANGE_H
+#define TILE_ANALYSIS_EXCHANGE_H
+
+#include "tile/Dialect/MachineOps.h"
+#include "tile/Dialect/SharedLayout.h"
+
+namespace tile {
+
+/// A change of layout.
+struct Exchange {
+  enum Path : uint8_t { Rename, Shuffle, Shared };
+  Layout from;
+  Layout to;
+  Coordinates shape;
+  /// Only the first of the threads that should hold copies has the value.
+  bool ownersOnly = false;
+
+  Path path() const;
+  /// The corner of the tile that passes through shared memory at a time.
+  Coordinates round() const;
+  SharedLayout scratch(unsigned bytes) const;
+};
+
+/// The lowest bit of `axis` that tells warps apart, if one does.
+std::optional<int> getFirstWarpBit(const Layout &layout, unsigned axis);
+
+/// The exchange within a conversion, reduction, scan, atomic or volatile
+/// load. A reduction exchanges one partial result for each warp along its axis,
+/// and a scan the total of each stretch that lies within a warp.
+std::optional<Exchange> getExchange(mlir::Operation *op);
+
+SharedLayout getSharedLayout(SharedType type);
+/// Where `buffer` begins in a slot; for the number of buffers, the slot's size.
+int64_t getBufferOffset(RingOp ring, unsigned buffer);
+/// The shared memory that `op` allocates, for its result or as scratch.
+int64_t getSharedBytes(mlir::Operation *op);
+
+} // namespace tile
+
+#endif // TILE_ANALYSIS_EXCHANGE_H

@@ -1,0 +1,68 @@
+// The ops and attributes that passes introduce, and what a kernel runs on.
+
+#ifndef TILE_DIALECT_MACHINEOPS_H
+#define TILE_DIALECT_MACHINEOPS_H
+
+#include "tile/Dialect/Dialect.h"
+
+#define GET_OP_CLASSES
+#include "tile/Dialect/MachineOps.h.inc"
+
+namespace tile {
+
+namespace attr {
+/// On an entry that is not the plain one: the name of its kernel.
+inline constexpr llvm::StringLiteral kVariantOf = "tile.variant_of";
+/// On an entry that may ask the launcher for conditions and tensor maps.
+inline constexpr llvm::StringLiteral kConditional = "tile.conditional";
+inline constexpr llvm::StringLiteral kPersistent = "tile.persistent";
+inline constexpr llvm::StringLiteral kPaired = "tile.paired";
+inline constexpr llvm::StringLiteral kSharedBytes = "tile.shared_bytes";
+/// On an op: where its shared memory, and a ring's mbarriers, begin.
+inline constexpr llvm::StringLiteral kOffset = "tile.offset";
+inline constexpr llvm::StringLiteral kBarrierOffset = "tile.barrier_offset";
+/// On a module: its launch description, as JSON.
+inline constexpr llvm::StringLiteral kLaunch = "tile.launch";
+} // namespace attr
+
+inline constexpr unsigned kWarpgroupWarps = 4;
+/// The rows of an accumulator that one warp holds side by side.
+inline constexpr unsigned kWarpRows = 16;
+
+int64_t getIntAttr(mlir::Operation *op, llvm::StringRef name,
+                   int64_t otherwise = 0);
+void setIntAttr(mlir::Operation *op, llvm::StringRef name, int64_t value);
+
+/// The kernel that `op` is, or is in.
+mlir::func::FuncOp getKernel(mlir::Operation *op);
+unsigned getArch(mlir::Operation *op);
+unsigned getNumWarps(mlir::Operation *op);
+/// The threads of a block: the kernel's own, and a producer's.
+unsigned getNumThreads(mlir::func::FuncOp kernel);
+/// The registers that each of `warps` can have beside a producer.
+unsigned getConsumerRegisters(unsigned warps);
+/// The stages asked for on the nearest loop, or else on the kernel.
+unsigned getNumStages(mlir::Operation *op);
+/// The shared memory that one block may have.
+unsigned getSharedLimit(mlir::Operation *op);
+
+/// The layout of a tile. For a scalar, one register that all threads hold.
+Layout getLayout(mlir::Value value);
+mlir::Type withLayout(mlir::Type type, const Layout &layout);
+SharedType getBufferType(RingOp ring, unsigned buffer);
+/// The bytes of one row of a box, which is also the span of its swizzle.
+unsigned getSpan(TensorMapOp map);
+
+/// Whether each result element comes from the operands' elements at its place.
+bool isElementwise(mlir::Operation *op);
+/// Whether `op` only picks or repeats the registers of its first operand.
+bool isView(mlir::Operation *op);
+/// The layout in which a view or an mma needs an operand, for its
+/// result to have `result`. Any other op needs `result` itself.
+Layout getOperandLayout(mlir::OpOperand &operand, const Layout &result);
+/// The constant offsets of a slice that only fixes a few bits of coordinates.
+std::optional<Coordinates> getBitSliceOffsets(ExtractSliceOp slice);
+
+} // namespace tile
+
+#endif // TILE_DIALECT_MACHINEOPS_H

@@ -1,0 +1,169 @@
+// The passes, in the order in which they run. Each runs once.
+
+#ifndef TILE_PASSES_TD
+#define TILE_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class Tile_Pass<string name, string op = "::mlir::func::FuncOp"> : Pass<"tile-" # name, op> {
+  let dependentDialects = ["::tile::TileDialect", "::mlir::math::MathDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+class Tile_ModulePass<string name> : Tile_Pass<name, "::mlir::ModuleOp">;
+
+def Remarks : Option<"remarks", "remarks", "bool", "false", "Explain each choice">;
+
+def CheckInput : Tile_ModulePass<"check-input"> {
+  let summary = "Refuse IR that the later passes cannot lower";
+  let description = [{
+    Leaves kernels of one block that hold only the front end's ops and types.
+  }];
+}
+
+def AddChecks : Tile_Pass<"add-checks"> {
+  let summary = "Assert that slice, element and gather indices are in range";
+  let description = [{ Does nothing unless the kernel has `tile.checked`. }];
+}
+
+def RaiseRowLoops : Tile_Pass<"raise-row-loops"> {
+  let summary = "Turn loops that insert one row at a time into whole-tile ops";
+  let description = [{
+    Expects loop-invariant code to be hoisted. A loop is raised when its counter
+    gives the row, the row is whole, nothing else reads the carried tile, and the
+    body only reads memory. Rows that the loop would not reach are not loaded and
+    keep their value. Asserts stay behind in the loop.
+  }];
+  let options = [Remarks];
+}
+
+def ExpandSlices : Tile_Pass<"expand-slices"> {
+  let summary = "Express slices, gathers and odd reshapes by selects and `tile.take`";
+  let description = [{
+    Leaves only the reshapes and constant slices that move no data.
+  }];
+}
+
+def CloseForms : Tile_Pass<"close-forms"> {
+  let summary = "Compute advancing pointers and indices from the loop's counter";
+  let description = [{
+    Expects loop-invariant code to be hoisted. A tile that advances by varying
+    scalars is carried as one scalar.
+  }];
+}
+
+def FuseArithmetic : Tile_Pass<"fuse-arithmetic"> {
+  let summary = "Fuse additions into products";
+  let description = [{
+    Leaves `math.fma` wherever fusing is allowed; nothing later fuses.
+  }];
+}
+
+def Specialize : Tile_ModulePass<"specialize"> {
+  let summary = "Give kernels a fast body, guarded by the facts that it needs";
+  let description = [{
+    The facts are unit strides, alignments and signs of dividends that widen some
+    access. Leaves the entries that `entries` asks for.
+  }];
+  let options = [Option<"entries", "entries", "::tile::Entries", "::tile::Entries::All",
+      "Which entries to make", [{::llvm::cl::values(
+        clEnumValN(::tile::Entries::All, "all", "for any call"),
+        clEnumValN(::tile::Entries::Fastest, "fastest", "for one call, with conditions"),
+        clEnumValN(::tile::Entries::Plain, "plain", "for one call, without conditions"))}]>];
+}
+
+def SelectMma : Tile_Pass<"select-mma"> {
+  let summary = "Choose each dot's unit, warp split and operand homes";
+  let description = [{ Leaves `tile.mma` and `tile.share` in place of `tile.dot`. }];
+  let options = [Remarks];
+}
+
+def RecoverViews : Tile_ModulePass<"recover-views"> {
+  let summary = "Turn accesses around a wgmma into copies of strided views";
+  let description = [{
+    Works on conditional entries for sm_90a, and drops a variant that gains no
+    view. What cannot be proved here becomes a condition for the launcher.
+  }];
+  let options = [Remarks];
+}
+
+def RotateMma : Tile_Pass<"rotate-mma"> {
+  let summary = "Overlap the work between two products with the second one";
+  let description = [{
+    In a loop where one wgmma feeds another that accumulates, as in attention, the
+    second is put off to the next iteration, where it runs beside that work.
+  }];
+}
+
+def Persist : Tile_Pass<"persist"> {
+  let summary = "Let each block run many programs";
+  let description = [{
+    For entries with views whose programs are equally long and independent, so that
+    one program's loads overlap the last one's stores.
+  }];
+}
+
+def SplitRoles : Tile_Pass<"split-roles"> {
+  let summary = "Move view loads to a producer that fills rings ahead of the consumers";
+  let description = [{ Each role keeps the kernel's loop nest. }];
+}
+
+def LagMma : Tile_Pass<"lag-mma"> {
+  let summary = "Keep one iteration's wgmma in flight while the next is issued";
+  let description = [{ Expects roles. For loops whose products only accumulate. }];
+}
+
+def PipelineLoads : Tile_Pass<"pipeline-loads"> {
+  let summary = "Run the loads of a loop's products ahead, through a ring";
+  let description = [{
+    Expects closed forms. A load never passes a store that may alias it, a fence, or
+    the end of the loop.
+  }];
+  let options = [Remarks];
+}
+
+def Vectorize : Tile_Pass<"vectorize"> {
+  let summary = "Mark each access with its axis and its vector width";
+  let options = [Remarks];
+}
+
+def AssignLayouts : Tile_Pass<"assign-layouts"> {
+  let summary = "Give every tile a layout";
+  let description = [{
+    Layouts spread from products, then from accesses by their weight. Tiles made of
+    indices, scalars and broadcasts are rebuilt for each user. `tile.convert` stands
+    where two layouts meet.
+  }];
+  let options = [Remarks];
+}
+
+def AllocateShared : Tile_Pass<"allocate-shared"> {
+  let summary = "Place buffers and scratch in shared memory";
+  let description = [{
+    Expects layouts. Shortens rings until all fits, or else lists what takes the room.
+  }];
+  let options = [Remarks];
+}
+
+def InsertBarriers : Tile_Pass<"insert-barriers"> {
+  let summary = "Order conflicting accesses of different threads";
+  let description = [{
+    Expects offsets. Covers shared memory, and global memory through one parameter.
+  }];
+}
+
+def DescribeLaunch : Tile_ModulePass<"describe-launch"> {
+  let summary = "Move grids, conditions and tensor maps into the launch description";
+  let description = [{ Leaves it as JSON in the module's `tile.launch`. }];
+}
+
+def LowerToNVVM : Tile_ModulePass<"lower-to-nvvm"> {
+  let summary = "Write each kernel as the code of one thread";
+  let description = [{ Expects all of the above. Leaves the `llvm` and `nvvm` dialects. }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::NVVM::NVVMDialect"];
+}
+
+def PrintIndexAnalysis : Tile_Pass<"print-index-analysis"> {
+  let summary = "Report each access's address and mask as the analysis sees them";
+}
+
+#endif // TILE_PASSES_TD

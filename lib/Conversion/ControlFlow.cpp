@@ -1,0 +1,87 @@
+// Loops and branches. All threads of a role take the same way through them.
+
+#include "Lowerings.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+
+namespace tile {
+
+/// Goes on in `block`, whose arguments are the registers of `values`.
+static void enter(Thread &t, Block *block, ValueRange values,
+                  size_t skipped = 0) {
+  t.setInsertionPointToEnd(block);
+  t.unflatten(values, block->getArguments().drop_front(skipped));
+}
+
+static void lower(Thread &t, scf::ForOp loop) {
+  Value lower = t.get(loop.getLowerBound()),
+        upper = t.get(loop.getUpperBound()), step = t.get(loop.getStep());
+  SmallVector<Type> types = t.flatTypes(loop.getResults());
+  Block *exit = t.newBlock(types);
+  types.insert(types.begin(), lower.getType());
+  Block *body = t.newBlock(types);
+  auto branch = [&](Value goesOn, Value variable, ValueRange carried) {
+    Values state = t.flatten(carried), next = state;
+    next.insert(next.begin(), variable);
+    LLVM::CondBrOp::create(t, goesOn, body, next, exit, state);
+  };
+  // The variable may be so near the largest integer that one more step wraps.
+  Value last = t.sub(upper, step);
+  if (Thread::asConstant(lower).value_or(-1) < 0)
+    last = LLVM::SSubSat::create(t, upper, step);
+  branch(t.compare(Compare::slt, lower, upper), lower, loop.getInitArgs());
+
+  Value variable = body->getArgument(0);
+  t.set(loop.getInductionVar(), {variable});
+  enter(t, body, loop.getRegionIterArgs(), 1);
+  t.lowerBlock(*loop.getBody());
+  branch(t.compare(Compare::slt, variable, last), t.add(variable, step),
+         loop.getYieldedValues());
+  enter(t, exit, loop.getResults());
+}
+
+static void lower(Thread &t, scf::IfOp branch) {
+  Block *after = t.newBlock(t.flatTypes(branch.getResults()));
+  Block *no = branch.elseBlock() ? t.newBlock() : after, *yes = t.newBlock();
+  LLVM::CondBrOp::create(t, t.get(branch.getCondition()), yes, no);
+  for (auto [side, block] :
+       {std::pair(branch.thenBlock(), yes), {branch.elseBlock(), no}}) {
+    if (!side)
+      continue;
+    t.setInsertionPointToEnd(block);
+    t.lowerBlock(*side);
+    LLVM::BrOp::create(t, t.flatten(side->getTerminator()->getOperands()),
+                       after);
+  }
+  enter(t, after, branch.getResults());
+}
+
+static void lower(Thread &t, scf::WhileOp loop) {
+  SmallVector<Type> types = t.flatTypes(loop.getResults());
+  Block *exit = t.newBlock(types), *body = t.newBlock(types),
+        *test = t.newBlock(t.flatTypes(loop.getInits()));
+  LLVM::BrOp::create(t, t.flatten(loop.getInits()), test);
+
+  enter(t, test, loop.getBeforeArguments());
+  t.lowerBlock(*loop.getBeforeBody());
+  Values state = t.flatten(loop.getConditionOp().getArgs());
+  LLVM::CondBrOp::create(t, t.get(loop.getConditionOp().getCondition()), body,
+                         state, exit, state);
+
+  enter(t, body, loop.getAfterArguments());
+  t.lowerBlock(*loop.getAfterBody());
+  LLVM::BrOp::create(t, t.flatten(loop.getYieldOp().getResults()), test);
+  enter(t, exit, loop.getResults());
+}
+
+bool lowerControlFlow(Thread &t, Operation *op) {
+  return TypeSwitch<Operation *, bool>(op)
+      .Case<scf::ForOp, scf::IfOp, scf::WhileOp>(
+          [&](auto flow) { return lower(t, flow), true; })
+      .Case([&](BarrierOp) { return t.barrier(), true; })
+      .Default(false);
+}
+
+} // namespace tile

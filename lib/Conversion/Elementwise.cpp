@@ -1,0 +1,234 @@
+// Arithmetic, one register at a time.
+
+#include "Lowerings.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+
+namespace tile {
+
+namespace {
+/// One element's worth of an op.
+struct Step {
+  Thread &t;
+  Operation *op;
+  unsigned resultIndex;
+  Type type;
+  Values in;
+
+  template <typename LLVMOp>
+  auto as() const {
+    return [this](auto) -> Value { return LLVMOp::create(t, type, in); };
+  }
+  bool isApproximate() const {
+    auto flags = op->getAttrOfType<arith::FastMathFlagsAttr>("fastmath");
+    return type.isF32() && flags &&
+           bitEnumContainsAll(flags.getValue(), arith::FastMathFlags::afn);
+  }
+  Value instruction(StringRef opcode, const Values &operands) const {
+    return t.ptx(
+        {.text = (opcode + (operands.size() == 1 ? " $0, $1;" : " $0, $1, $2;"))
+                     .str(),
+         .results = {type},
+         .inputs = operands,
+         .isPure = true})[0];
+  }
+  Value library(StringRef name) const;
+  Value multiplyWide(bool isSigned) const;
+  Value roundedDivision(bool up) const;
+  Value integer() const;
+  Value floating() const;
+};
+} // namespace
+
+/// libdevice has f32 and f64 forms; narrower floats go through f32.
+Value Step::library(StringRef name) const {
+  Type working = type.isF64() ? type : t.getF32Type();
+  Values arguments = llvm::map_to_vector(
+      in, [&](Value value) { return widenFloat(t, value, type, working); });
+  Value result = t.call(("__nv_" + name + (type.isF64() ? "" : "f")).str(),
+                        working, arguments);
+  return working == type ? result : narrowFloat(t, result, type, false);
+}
+
+Value Step::multiplyWide(bool isSigned) const {
+  unsigned bits = type.getIntOrFloatBitWidth();
+  Type wide = t.getIntegerType(2 * bits);
+  auto extend = [&](Value value) -> Value {
+    return isSigned ? Value(LLVM::SExtOp::create(t, wide, value))
+                    : LLVM::ZExtOp::create(t, wide, value);
+  };
+  if (resultIndex == 0)
+    return t.mul(in[0], in[1]);
+  return LLVM::TruncOp::create(
+      t, type,
+      t.shiftRight(LLVM::MulOp::create(t, extend(in[0]), extend(in[1])), bits));
+}
+
+Value Step::roundedDivision(bool up) const {
+  Value quotient = LLVM::SDivOp::create(t, type, in),
+        rest = t.sub(in[0], t.mul(quotient, in[1]));
+  Value moves = t.both(
+      t.compare(Compare::ne, rest, 0),
+      t.compare(up ? Compare::sge : Compare::slt, t.bitXor(rest, in[1]), 0));
+  return t.select(moves, t.add(quotient, up ? 1 : -1), quotient);
+}
+
+Value Step::integer() const {
+  return TypeSwitch<Operation *, Value>(op)
+      .Case([&](arith::AddIOp) { return t.add(in[0], in[1]); })
+      .Case([&](arith::SubIOp) { return t.sub(in[0], in[1]); })
+      .Case([&](arith::MulIOp) { return t.mul(in[0], in[1]); })
+      .Case([&](arith::AndIOp) { return t.bitAnd(in[0], in[1]); })
+      .Case([&](arith::OrIOp) { return t.bitOr(in[0], in[1]); })
+      .Case([&](arith::XOrIOp) { return t.bitXor(in[0], in[1]); })
+      .Case<arith::DivSIOp>(as<LLVM::SDivOp>())
+      .Case<arith::DivUIOp>(as<LLVM::UDivOp>())
+      .Case<arith::RemSIOp>(as<LLVM::SRemOp>())
+      .Case<arith::RemUIOp>(as<LLVM::URemOp>())
+      .Case<arith::ShLIOp>(as<LLVM::ShlOp>())
+      .Case<arith::ShRSIOp>(as<LLVM::AShrOp>())
+      .Case<arith::ShRUIOp>(as<LLVM::LShrOp>())
+      .Case<arith::MinSIOp>(as<LLVM::SMinOp>())
+      .Case<arith::MaxSIOp>(as<LLVM::SMaxOp>())
+      .Case<arith::MinUIOp>(as<LLVM::UMinOp>())
+      .Case<arith::MaxUIOp>(as<LLVM::UMaxOp>())
+      .Case<math::CtPopOp>(as<LLVM::CtPopOp>())
+      .Case([&](math::AbsIOp) {
+        return LLVM::AbsOp::create(t, type, in[0], false);
+      })
+      .Case([&](math::CountLeadingZerosOp) {
+        return LLVM::CountLeadingZerosOp::create(t, type, in[0], false);
+      })
+      .Case([&](math::CountTrailingZerosOp) {
+        return LLVM::CountTrailingZerosOp::create(t, type, in[0], false);
+      })
+      .Case([&](arith::CeilDivSIOp) { return roundedDivision(true); })
+      .Case([&](arith::FloorDivSIOp) { return roundedDivision(false); })
+      .Case([&](arith::MulSIExtendedOp) { return multiplyWide(true); })
+      .Case([&](arith::MulUIExtendedOp) { return multiplyWide(false); })
+      .Case([&](arith::ExtSIOp) { return t.resize(in[0], type, true); })
+      .Case<arith::ExtUIOp, arith::TruncIOp>(
+          [&](auto) { return t.resize(in[0], type); })
+      .Case<arith::BitcastOp, PointerCastOp>(
+          [&](auto) { return t.bitcast(in[0], type); })
+      .Case([&](arith::SelectOp) { return t.select(in[0], in[1], in[2]); })
+      .Case([&](MaskOp) { return t.compare(Compare::slt, in[0], in[1]); })
+      .Case([&](arith::CmpIOp
+                    compare) { // The two dialects number predicates alike.
+        return t.compare(static_cast<Compare>(compare.getPredicate()), in[0],
+                         in[1]);
+      })
+      .Case([&](OffsetOp offset) {
+        return t.add(in[0],
+                     t.mul(t.resize(in[1], t.i64(), true),
+                           getElementBytes(getPointeeType(offset.getType()))));
+      })
+      .Default(Value());
+}
+
+Value Step::floating() const {
+  Type source = getElementTypeOrSelf(op->getOperand(0)),
+       target = getElementTypeOrSelf(op->getResult(0));
+  if (isa<arith::ExtFOp>(op))
+    return widenFloat(t, in[0], source, target);
+  if (auto narrow = dyn_cast<arith::TruncFOp>(op))
+    return narrowFloat(t, in[0], target,
+                       narrow.getRoundingmode() ==
+                           arith::RoundingMode::toward_zero);
+  if (source.isFloat(8) || target.isFloat(8))
+    return {};
+  return TypeSwitch<Operation *, Value>(op)
+      .Case<arith::AddFOp>(as<LLVM::FAddOp>())
+      .Case<arith::SubFOp>(as<LLVM::FSubOp>())
+      .Case<arith::MulFOp>(as<LLVM::FMulOp>())
+      .Case<arith::NegFOp>(as<LLVM::FNegOp>())
+      .Case<arith::MinNumFOp>(as<LLVM::MinNumOp>())
+      .Case<arith::MaxNumFOp>(as<LLVM::MaxNumOp>())
+      .Case<arith::MinimumFOp>(as<LLVM::MinimumOp>())
+      .Case<arith::MaximumFOp>(as<LLVM::MaximumOp>())
+      .Case<arith::SIToFPOp>(as<LLVM::SIToFPOp>())
+      .Case<arith::UIToFPOp>(as<LLVM::UIToFPOp>())
+      .Case<arith::FPToSIOp>(as<LLVM::FPToSIOp>())
+      .Case<arith::FPToUIOp>(as<LLVM::FPToUIOp>())
+      .Case<math::FmaOp>(as<LLVM::FMAOp>())
+      .Case<math::AbsFOp>(as<LLVM::FAbsOp>())
+      .Case<math::CopySignOp>(as<LLVM::CopySignOp>())
+      .Case<math::FloorOp>(as<LLVM::FFloorOp>())
+      .Case<math::CeilOp>(as<LLVM::FCeilOp>())
+      .Case<math::TruncOp>(as<LLVM::FTruncOp>())
+      .Case<math::RoundEvenOp>(as<LLVM::RoundEvenOp>())
+      .Case([&](arith::CmpFOp compare) {
+        return LLVM::FCmpOp::create(
+            t, static_cast<LLVM::FCmpPredicate>(compare.getPredicate()), in[0],
+            in[1]);
+      })
+      .Case([&](arith::DivFOp) {
+        return isApproximate() ? instruction("div.full.f32", in)
+                               : as<LLVM::FDivOp>()(op);
+      })
+      .Case([&](math::SqrtOp) {
+        return isApproximate() ? instruction("sqrt.approx.f32", in)
+                               : as<LLVM::SqrtOp>()(op);
+      })
+      .Case([&](math::RsqrtOp) {
+        return type.isF32() ? instruction("rsqrt.approx.ftz.f32", in)
+                            : library("rsqrt");
+      })
+      .Case([&](math::Exp2Op) {
+        return type.isF32() ? instruction("ex2.approx.ftz.f32", in)
+                            : library("exp2");
+      })
+      .Case([&](math::ExpOp) {
+        if (!type.isF32())
+          return library("exp");
+        return instruction(
+            "ex2.approx.f32",
+            {LLVM::FMulOp::create(t, in[0],
+                                  t.number(llvm::numbers::log2e, type))});
+      })
+      .Case([&](arith::RemFOp) { return library("fmod"); })
+      .Case([&](math::PowFOp) { return library("pow"); })
+      .Case<math::AcosOp, math::AcoshOp, math::AsinOp, math::AsinhOp,
+            math::AtanOp, math::Atan2Op, math::AtanhOp, math::CbrtOp,
+            math::CosOp, math::CoshOp, math::ErfOp, math::ErfcOp, math::ExpM1Op,
+            math::LogOp, math::Log10Op, math::Log1pOp, math::Log2Op,
+            math::RoundOp, math::SinOp, math::SinhOp, math::TanOp,
+            math::TanhOp>(
+          [&](auto) { return library(op->getName().stripDialect()); })
+      .Case([&](ExternOp call) { return t.call(call.getSymbol(), type, in); })
+      .Default(Value());
+}
+
+bool lowerElementwise(Thread &t, Operation *op) {
+  if (!isElementwise(op) || op->getNumOperands() == 0)
+    return false;
+  for (OpResult result : op->getResults()) {
+    // After a broadcast, many registers have the same operands.
+    using Operands = std::tuple<Value, Value, Value>;
+    t.setLazily(result, [&t, op, result, made = DenseMap<Operands, Value>()](
+                            unsigned reg) mutable {
+      Step step{t, op, result.getResultNumber(),
+                t.registerType(result.getType()),
+                llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+                  return t.get(operand, reg);
+                })};
+      Value unshared;
+      Value &value = step.in.size() > 3
+                         ? unshared
+                         : made[{step.in.front(), step.in[step.in.size() / 2],
+                                 step.in.back()}];
+      if (!value)
+        value = step.integer();
+      if (!value)
+        value = step.floating();
+      if (!value)
+        t.fail(op, "is not supported on these types");
+      return value ? value : t.zero(step.type);
+    });
+  }
+  return true;
+}
+
+} // namespace tile

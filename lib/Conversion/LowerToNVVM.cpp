@@ -1,0 +1,118 @@
+// The pass, and the frame of each entry.
+
+#include "Lowerings.h"
+
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "tile/Transforms/Passes.h"
+#include "llvm/BinaryFormat/Dwarf.h"
+
+using namespace mlir;
+
+namespace tile {
+#define GEN_PASS_DEF_LOWERTONVVM
+#include "tile/Transforms/Passes.h.inc"
+
+constexpr unsigned kTensorMapBytes = 128, kTensorMapAlignment = 64;
+
+void Thread::lowerBlock(Block &block) {
+  static constexpr std::array kLowerings = {
+      lowerElementwise, lowerIndexOrView,  lowerControlFlow, lowerGlobalAccess,
+      lowerAtomic,      lowerSharedAccess, lowerCombining,   lowerMma,
+      lowerWgmma,       lowerRing,         lowerTensorCopy,  lowerEscape};
+  Location outer = getLoc();
+  for (Operation &op : block) {
+    if (op.hasTrait<OpTrait::IsTerminator>())
+      continue;
+    setLoc(sourceOf(&op));
+    if (llvm::any_of(kLowerings, [&](auto lower) { return lower(*this, &op); }))
+      continue;
+    fail(&op, "cannot be lowered to a thread's code");
+    for (Value result : op.getResults())
+      setLazily(result, [this, result](unsigned) {
+        return zero(registerType(result.getType()));
+      });
+  }
+  setLoc(outer);
+}
+
+/// Line directives are all the debug information that the PTX carries.
+static Location describeSource(func::FuncOp kernel) {
+  MLIRContext *context = kernel.getContext();
+  auto place = kernel.getLoc()->findInstanceOf<FileLineColLoc>();
+  if (!place)
+    return UnknownLoc::get(context);
+  auto newId = [&] { return DistinctAttr::create(UnitAttr::get(context)); };
+  auto file = LLVM::DIFileAttr::get(context, place.getFilename(), "");
+  auto unit = LLVM::DICompileUnitAttr::get(
+      newId(), llvm::dwarf::DW_LANG_C, file, StringAttr::get(context, "tilec"),
+      true, LLVM::DIEmissionKind::DebugDirectivesOnly);
+  auto scope = LLVM::DISubprogramAttr::get(
+      context, newId(), unit, file, kernel.getSymNameAttr(), {}, file,
+      place.getLine(), place.getLine(), LLVM::DISubprogramFlags::Definition,
+      LLVM::DISubroutineTypeAttr::get(context, {}), {}, {});
+  return FusedLoc::get(Location(place), scope, context);
+}
+
+static LLVM::LLVMFuncOp declareEntry(func::FuncOp kernel, size_t maps) {
+  OpBuilder b(kernel);
+  SmallVector<Type> types;
+  for (Type type : kernel.getArgumentTypes())
+    types.push_back(isa<FloatType>(type) && !type.isFloat(8)
+                        ? type
+                        : b.getIntegerType(8 * getElementBytes(type)));
+  types.append(maps, LLVM::LLVMPointerType::get(b.getContext()));
+  types.append(kernel->hasAttr(attr::kPersistent) ? 3 : 0, b.getI32Type());
+  auto entry = LLVM::LLVMFuncOp::create(
+      b, describeSource(kernel), kernel.getSymName(),
+      LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(b.getContext()),
+                                  types));
+  using Names = NVVM::NVVMDialect;
+  for (size_t i = kernel.getNumArguments(); i < kernel.getNumArguments() + maps;
+       ++i) {
+    entry.setArgAttr(i, LLVM::LLVMDialect::getByValAttrName(),
+                     TypeAttr::get(LLVM::LLVMArrayType::get(b.getI8Type(),
+                                                            kTensorMapBytes)));
+    entry.setArgAttr(i, LLVM::LLVMDialect::getAlignAttrName(),
+                     b.getI64IntegerAttr(kTensorMapAlignment));
+    entry.setArgAttr(i, Names::getGridConstantAttrName(), b.getUnitAttr());
+  }
+  entry->setAttr(Names::getKernelFuncAttrName(), b.getUnitAttr());
+  entry->setAttr(
+      Names::getReqntidAttrName(),
+      b.getDenseI32ArrayAttr(static_cast<int32_t>(getNumThreads(kernel))));
+  if (kernel->hasAttr(attr::kPaired))
+    entry->setAttr(Names::getClusterDimAttrName(),
+                   b.getDenseI32ArrayAttr({2, 1, 1}));
+  return entry;
+}
+
+static LogicalResult lowerKernel(func::FuncOp kernel) {
+  if (failed(requireLayouts(kernel)))
+    return failure();
+  auto maps = llvm::to_vector(kernel.getOps<TensorMapOp>());
+  Thread t(kernel, declareEntry(kernel, maps.size()));
+  ValueRange parameters = t.function.getArguments();
+  for (auto [parameter, value] : llvm::zip(kernel.getArguments(), parameters))
+    t.set(parameter,
+          {parameter.getType().isInteger(1) ? t.compare(Compare::ne, value, 0)
+                                            : value});
+  for (auto [map, value] :
+       llvm::zip(maps, parameters.drop_front(kernel.getNumArguments())))
+    t.set(map, {LLVM::PtrToIntOp::create(t, t.i64(), value)});
+  t.lowerBlock(kernel.front());
+  LLVM::ReturnOp::create(t, ValueRange());
+  t.eraseMarks();
+  kernel.erase();
+  return failure(t.hasFailed);
+}
+
+namespace {
+struct LowerToNVVM : impl::LowerToNVVMBase<LowerToNVVM> {
+  void runOnOperation() override {
+    for (auto kernel : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
+      if (failed(lowerKernel(kernel)))
+        return signalPassFailure();
+  }
+};
+} // namespace
+} // namespace tile

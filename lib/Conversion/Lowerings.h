@@ -1,0 +1,53 @@
+// The lowering of each family of ops. Each returns whether the op was its own.
+
+#ifndef TILE_CONVERSION_LOWERINGS_H
+#define TILE_CONVERSION_LOWERINGS_H
+
+#include "Thread.h"
+#include "tile/Analysis/Access.h"
+
+namespace tile {
+
+bool lowerControlFlow(Thread &t, mlir::Operation *op);
+bool lowerIndexOrView(Thread &t, mlir::Operation *op);
+bool lowerElementwise(Thread &t, mlir::Operation *op);
+bool lowerGlobalAccess(Thread &t, mlir::Operation *op);
+bool lowerAtomic(Thread &t, mlir::Operation *op);
+bool lowerSharedAccess(Thread &t, mlir::Operation *op);
+bool lowerCombining(Thread &t, mlir::Operation *op);
+bool lowerMma(Thread &t, mlir::Operation *op);
+bool lowerWgmma(Thread &t, mlir::Operation *op);
+bool lowerRing(Thread &t, mlir::Operation *op);
+bool lowerTensorCopy(Thread &t, mlir::Operation *op);
+bool lowerEscape(Thread &t, mlir::Operation *op);
+
+/// An address as a register and the constant that an instruction adds to it.
+struct Address {
+  mlir::Value base;
+  int64_t offset = 0;
+
+  /// `[$operand+offset]`.
+  std::string text(size_t operand) const;
+};
+Address getAddress(Thread &t, mlir::Value pointers, unsigned reg);
+
+/// The type suffix of an instruction that moves `count` elements of `bytes`,
+/// and the words that it moves them in.
+std::string getVectorSuffix(unsigned count, unsigned bytes);
+llvm::SmallVector<mlir::Type> getWordTypes(Emitter &e, unsigned count,
+                                           unsigned bytes);
+
+/// Whether this thread accesses a register's element; null if always.
+mlir::Value isAccessed(Thread &t, const Access &access, unsigned reg);
+/// The registers that a load gives. Only threads with `predicate` take part.
+Values loadRegisters(Thread &t, const Access &access, mlir::Value other,
+                     const llvm::Twine &opcode, mlir::Value predicate = {});
+
+mlir::Value widenFloat(Thread &t, mlir::Value value, mlir::Type from,
+                       mlir::Type to);
+mlir::Value narrowFloat(Thread &t, mlir::Value value, mlir::Type to,
+                        bool towardZero);
+
+} // namespace tile
+
+#endif // TILE_CONVERSION_LOWERINGS_H

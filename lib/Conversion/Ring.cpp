@@ -1,0 +1,243 @@
+// Rings, the copies that their readers make themselves, and roles.
+
+#include "Ring.h"
+
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+using namespace mlir;
+
+namespace tile {
+
+Value Ring::place(Counter counter) {
+  Value counters = t.get(op);
+  return LLVM::GEPOp::create(t, counters.getType(), t.i32(), counters,
+                             LLVM::GEPArg(counter));
+}
+
+Value Ring::count(Counter counter) {
+  return LLVM::LoadOp::create(t, t.i32(), place(counter));
+}
+
+void Ring::setCount(Counter counter, Value value) {
+  LLVM::StoreOp::create(t, value, place(counter));
+}
+
+Value Ring::slot(Value count) {
+  return LLVM::URemOp::create(t, count, t.integer(op.getSlots()));
+}
+
+Value Ring::buffer(Value count, unsigned index) {
+  Value start = t.add(t.sharedAddress(op), getBufferOffset(op, index));
+  return t.add(start,
+               t.mul(slot(count), getBufferOffset(op, op.getBuffers().size())));
+}
+
+Value Ring::barrier(Value count, State state) {
+  return t.add(
+      t.add(t.sharedAddress(op, attr::kBarrierOffset), int64_t{8} * state),
+      t.mul(slot(count), 16));
+}
+
+void Ring::waitUntil(Value count, State state) {
+  // A new mbarrier counts as having completed the phase before its first.
+  Value lap = LLVM::UDivOp::create(t, count, t.integer(op.getSlots()));
+  t.ptx({.text = "{\n.reg .pred "
+                 "done;\nagain:\nmbarrier.try_wait.parity.shared::cta.b64 "
+                 "done, [$0], $1;\n"
+                 "@!done bra again;\n}",
+         .inputs = {barrier(count, state),
+                    t.bitXor(t.bitAnd(lap, 1), state == Empty)}});
+}
+
+static bool isPaired(Thread &t) { return t.kernel->hasAttr(attr::kPaired); }
+
+static void lower(Thread &t, RingOp op) {
+  t.set(op, {t.atEntry([&] {
+          return LLVM::AllocaOp::create(
+              t, LLVM::LLVMPointerType::get(t.getContext()), t.i32(),
+              t.integer(Ring::kNumCounters));
+        })});
+  Ring ring(t, op);
+  for (Ring::Counter counter : {Ring::Committed, Ring::Awaited, Ring::Released})
+    ring.setCount(counter, t.integer(0));
+  if (!op.getRoles())
+    return;
+  t.when(t.compare(Compare::eq, t.threadId(), 0), [&] {
+    for (unsigned slot = 0; slot < op.getSlots(); ++slot)
+      for (auto [state, arrivals] :
+           {std::pair(Ring::Full, 1U), {Ring::Empty, t.warps << isPaired(t)}})
+        t.ptx({.text = llvm::formatv("mbarrier.init.shared::cta.b64 [$0], {0};",
+                                     arrivals),
+               .inputs = {ring.barrier(t.integer(slot), state)}});
+  });
+}
+
+static void lower(Thread &t, RingLeadOp op) {
+  t.set(op, {t.integer(op.getRingOp().getSlots() - 1)});
+}
+
+static void lower(Thread &t, RingAcquireOp op) {
+  Ring ring(t, op.getRing());
+  Value count = ring.count(Ring::Committed);
+  ring.waitUntil(count, Ring::Empty);
+  t.ptx({.text = llvm::formatv(
+             "mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], {0};",
+             op.getBytes()),
+         .inputs = {ring.barrier(count, Ring::Full)}});
+}
+
+/// By cp.async where that can give the same bytes, and else through registers.
+static void lower(Thread &t, RingCopyOp op) {
+  Ring ring(t, op.getRing());
+  Access access{op, op.getPtr(), op.getMask()};
+  const Spread &spread = t.spreadOf(op.getPtr());
+  SharedLayout memory = getSharedLayout(getBufferType(ring.op, op.getBuffer()));
+  SharedTile tile(
+      t, memory, ring.buffer(ring.count(Ring::Committed), op.getBuffer()),
+      spread, t.registerType(getPointeeType(op.getPtr().getType())));
+  Vectors facts = Vectors::attachedTo(access);
+  unsigned width = facts.axis != memory.inner
+                       ? 1
+                       : std::min(facts.isPrefix ? facts.width : facts.maskRun,
+                                  spread.layout.run(facts.axis));
+  unsigned bytes = width * memory.bytes;
+  if (bytes < 4 || op.getOther()) {
+    Values loaded = loadRegisters(t, access, op.getOther(), "ld.global");
+    return tile.write([&](unsigned reg) { return loaded[reg]; });
+  }
+
+  bool isUniform =
+      facts.maskRun >= width && spread.shape[memory.inner] % width == 0;
+  for (unsigned reg : spread.live) {
+    Coordinates at = spread.layout.coordinates(reg);
+    if (at[memory.inner] % width != 0)
+      continue;
+    Address from = getAddress(t, op.getPtr(), reg), to = tile.addressOf(at);
+    Value mayWrite = tile.mayWrite(at), size = t.integer(0);
+    for (unsigned i = 0; i < (isUniform ? 1 : width); ++i, ++at[memory.inner])
+      size =
+          t.select(isAccessed(t, access, spread.layout.registerAt(at)),
+                   t.integer(isUniform ? bytes : (i + 1) * memory.bytes), size);
+    t.ptx({.text = llvm::formatv(
+               "cp.async.{0}.shared.global {1}, {2}, {3}, $2;",
+               bytes == 16 ? "cg" : "ca", to.text(0), from.text(1), bytes),
+           .inputs = {to.base, from.base, size},
+           .predicate = mayWrite});
+  }
+}
+
+static void lower(Thread &t, RingCommitOp op) {
+  Ring ring(t, op.getRing());
+  if (!ring.op.getRoles())
+    t.ptx({"cp.async.commit_group;"});
+  ring.setCount(Ring::Committed, t.add(ring.count(Ring::Committed), 1));
+}
+
+static void lower(Thread &t, RingWaitOp op) {
+  Ring ring(t, op.getRing());
+  Value count = ring.count(Ring::Awaited);
+  if (ring.op.getRoles()) {
+    ring.waitUntil(count, Ring::Full);
+  } else {
+    // The barrier also frees the slot read last, which is the next to be
+    // filled.
+    t.ptx({llvm::formatv("cp.async.wait_group {0};",
+                         std::max(ring.op.getSlots(), 2U) - 2)});
+    if (llvm::any_of(op.getTiles(), feedsWgmma))
+      fenceAsyncReads(t);
+    t.barrier();
+  }
+  for (auto [index, tile] : llvm::enumerate(op.getTiles()))
+    t.set(tile, {ring.buffer(count, index)});
+  ring.setCount(Ring::Awaited, t.add(count, 1));
+}
+
+static void lower(Thread &t, RingReleaseOp op) {
+  Ring ring(t, op.getRing());
+  if (!ring.op.getRoles()) {
+    t.ptx({"cp.async.wait_group 0;"});
+    return t.barrier();
+  }
+  Value count = ring.count(Ring::Released),
+        empty = ring.barrier(count, Ring::Empty);
+  Value isHeld = t.compare(
+      Compare::ugt, t.sub(ring.count(Ring::Awaited), count), op.getKeep());
+  // A lane of each warp tells each block that may write the slot.
+  Value lane = t.bitAnd(t.threadId(), kWarpSize - 1);
+  Value tells = t.both(isHeld, t.compare(Compare::ule, lane, isPaired(t)));
+  if (isPaired(t))
+    empty = t.ptx({.text = "mapa.shared::cluster.u32 $0, $1, $2;",
+                   .results = {t.i32()},
+                   .inputs = {empty, t.bitAnd(lane, 1)},
+                   .isPure = true})[0];
+  t.ptx({.text = llvm::formatv("mbarrier.arrive.shared::{0}.b64 _, [$0];",
+                               isPaired(t) ? "cluster" : "cta"),
+         .inputs = {empty},
+         .predicate = tells});
+  ring.setCount(Ring::Released, t.add(count, t.resize(isHeld, t.i32())));
+}
+
+static void lowerProducer(Thread &t, RolesOp roles) {
+  for (TensorMapOp map : t.kernel.getOps<TensorMapOp>())
+    t.ptx({.text = "prefetch.tensormap [$0];", .inputs = {t.get(map)}});
+  t.lowerBlock(roles.getProducer().front());
+  if (!isPaired(t))
+    return;
+  // The block must outlive the other block's last arrivals on its mbarriers.
+  for (RingOp op : t.kernel.getOps<RingOp>()) {
+    Ring ring(t, op);
+    for (unsigned slot = 0; slot < op.getSlots(); ++slot)
+      ring.waitUntil(t.add(ring.count(Ring::Committed), slot), Ring::Empty);
+  }
+}
+
+static void lower(Thread &t, RolesOp roles) {
+  t.ptx({"fence.mbarrier_init.release.cluster;"});
+  if (isPaired(t))
+    t.ptx({"barrier.cluster.arrive.relaxed.aligned;\nbarrier.cluster.wait."
+           "aligned;"});
+  NVVM::Barrier0Op::create(t);
+
+  // All warps start with equal shares of the registers.
+  unsigned groups = t.warps / kWarpgroupWarps,
+           share = 512 / (groups + 1) / 8 * 8;
+  unsigned ofConsumer = getConsumerRegisters(t.warps),
+           ofProducer = share * (groups + 1) - ofConsumer * groups;
+  auto setRegisters = [&](StringRef change, unsigned count) {
+    if (groups > 1)
+      t.ptx({llvm::formatv("setmaxnreg.{0}.sync.aligned.u32 {1};", change,
+                           count)});
+  };
+  if (groups > 1)
+    t.function->setAttr(NVVM::NVVMDialect::getMaxnregAttrName(),
+                        t.getI32IntegerAttr(static_cast<int32_t>(share)));
+
+  Block *after = t.newBlock(), *consumer = t.newBlock(),
+        *producer = t.newBlock();
+  LLVM::CondBrOp::create(t, t.compare(Compare::uge, t.warpId(), t.warps),
+                         producer, consumer);
+  t.setInsertionPointToEnd(producer);
+  setRegisters("dec", ofProducer);
+  t.when(t.compare(Compare::eq, t.warpId(), t.warps),
+         [&] { t.when(t.elect(), [&] { lowerProducer(t, roles); }); });
+  LLVM::BrOp::create(t, after);
+
+  t.setInsertionPointToEnd(consumer);
+  setRegisters("inc", ofConsumer);
+  t.lowerBlock(roles.getConsumer().front());
+  if (roles.walk([](ViewStoreOp) { return WalkResult::interrupt(); })
+          .wasInterrupted())
+    t.ptx({"cp.async.bulk.wait_group.read 0;"});
+  LLVM::BrOp::create(t, after);
+  t.setInsertionPointToEnd(after);
+}
+
+bool lowerRing(Thread &t, Operation *op) {
+  return TypeSwitch<Operation *, bool>(op)
+      .Case<RingOp, RingLeadOp, RingAcquireOp, RingCopyOp, RingCommitOp,
+            RingWaitOp, RingReleaseOp, RolesOp>(
+          [&](auto step) { return lower(t, step), true; })
+      .Default(false);
+}
+
+} // namespace tile

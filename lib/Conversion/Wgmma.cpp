@@ -1,0 +1,170 @@
+// Products by warpgroups. A whole product is one statement, since ptxas
+// serialises wgmma if anything touches its registers between the fence and the
+// commit.
+
+#include "Mma.h"
+
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+
+namespace tile {
+
+constexpr int64_t kMaxColumns = 256;
+
+namespace {
+
+/// Makes the matrix descriptors of a shared operand.
+class Descriptors {
+public:
+  Descriptors(MmaOp mma, Side side)
+      : tile(side == Side::A ? mma.getA() : mma.getB()),
+        product(mma.getLayout().getValue()),
+        memory(getSharedLayout(cast<SharedType>(tile.getType()))),
+        productAxis(side == Side::B),
+        across(productAxis ^
+               (side == Side::A ? mma.getTransposeA() : mma.getTransposeB())) {}
+
+  bool isTransposed() const { return memory.inner == across; }
+
+  /// The low word for the corner of this warpgroup's part.
+  Value start(Thread &t) const {
+    auto weights = llvm::map_to_vector(product.warps(), [&](Basis basis) {
+      return basis.axis == static_cast<int>(productAxis)
+                 ? offsetOf(basis.step(), 0)
+                 : 0;
+    });
+    std::fill_n(weights.begin(), bitsFor(kWarpgroupWarps), 0);
+    Value address = t.add(t.get(tile), t.weigh(t.warpId(), weights));
+    int64_t leading = isTransposed() ? memory.stride(memory.inner) / 16 : 1;
+    return t.add(t.shiftRight(t.bitAnd(address, 0x3FFFF), 4), (leading & 0x3FFF)
+                                                                  << 16);
+  }
+
+  /// PTX that sets `name` for a place in the matrix, given the operand with
+  /// `start`.
+  std::string set(StringRef name, size_t operand, int64_t position,
+                  int64_t k) const {
+    unsigned swizzle = 8 - bitsFor(memory.span),
+             high = swizzle << 30 | (8 * memory.span / 16);
+    return llvm::formatv("add.u32 low, ${0}, {1};\nmov.b64 {2}, {{low, {3}};\n",
+                         operand, offsetOf(position, k) / 16, name, high);
+  }
+
+private:
+  /// The hardware applies the swizzle itself.
+  int64_t offsetOf(int64_t position, int64_t k) const {
+    Coordinates at{k, k};
+    at[across] = position;
+    return memory.rowOffset(at) +
+           at[memory.inner] % memory.panelColumns() * memory.bytes;
+  }
+
+  Value tile;
+  Layout product;
+  SharedLayout memory;
+  unsigned productAxis, across;
+};
+
+/// The part of the product that one instruction shape covers.
+struct Patch {
+  Coordinates corner;
+  int64_t columns;
+  size_t firstOperand;
+};
+
+} // namespace
+
+/// Also lists each operand's register, if it is within the tile.
+static SmallVector<Patch>
+getPatches(const Spread &spread, unsigned bytes,
+           SmallVector<std::optional<unsigned>> &registers) {
+  int64_t all = getWarpgroupColumns(spread.layout, spread.shape);
+  SmallVector<Patch> patches;
+  for (unsigned reg : spread.live) {
+    Coordinates corner = spread.layout.coordinates(reg);
+    if (corner[0] % kWarpRows != 0 || corner[1] % kMaxColumns != 0)
+      continue;
+    auto columns = static_cast<int64_t>(llvm::alignTo(
+        std::min(all - corner[1], kMaxColumns), bytes == 1 ? 16 : 8));
+    patches.push_back({corner, columns, registers.size()});
+    for (int64_t i = 0; i < columns / 2; ++i)
+      registers.push_back(spread.find(
+          {corner[0] + (i & 2) * 4, corner[1] + i / 4 * 8 + (i & 1)}));
+  }
+  return patches;
+}
+
+static void lower(Thread &t, MmaOp mma) {
+  const Spread &spread = t.spreadOf(mma);
+  Type sum = t.registerType(mma.getType());
+  Descriptors b(mma, Side::B);
+  std::optional<Descriptors> sharedA;
+  if (!isTile(mma.getA().getType()))
+    sharedA.emplace(mma, Side::A);
+  MmaOperand a(t, mma, Side::A);
+  SmallVector<std::optional<unsigned>> registers;
+  SmallVector<Patch> patches = getPatches(spread, a.bytes, registers);
+
+  Ptx statement{
+      "{\n.reg .b32 low;\n.reg .b64 a, b;\nwgmma.fence.sync.aligned;\n",
+      SmallVector<Type>(registers.size(), sum),
+      {b.start(t)}};
+  if (sharedA)
+    statement.inputs.push_back(sharedA->start(t));
+  bool startsAtZero = matchPattern(mma.getAcc(), m_Zero()) ||
+                      matchPattern(mma.getAcc(), m_AnyZeroFloat());
+  for (std::optional<unsigned> reg :
+       startsAtZero ? ArrayRef<std::optional<unsigned>>() : registers)
+    statement.initial.push_back(reg ? t.get(mma.getAcc(), *reg) : t.zero(sum));
+
+  int64_t step = kMmaDepthBytes / a.bytes;
+  std::string flags = sum.isInteger() ? "" : ", 1, 1";
+  if (a.bytes == 2 && sharedA)
+    flags += sharedA->isTransposed() ? ", 1" : ", 0";
+  if (a.bytes == 2)
+    flags += b.isTransposed() ? ", 1" : ", 0";
+  for (int64_t k = 0; k < mma.getDepth(); k += step)
+    for (const Patch &patch : patches) {
+      std::string left = "a";
+      if (sharedA) {
+        statement.text +=
+            sharedA->set("a", registers.size() + 1, patch.corner[0], k);
+      } else {
+        left = operandList(registers.size() + statement.inputs.size(), 4);
+        statement.inputs.append(a.fragment(patch.corner, k));
+      }
+      statement.text += b.set("b", registers.size(), patch.corner[1], k);
+      statement.text +=
+          llvm::formatv("wgmma.mma_async.sync.aligned.m64n{0}k{1}.{2}.{3}.{4} "
+                        "{5}, {6}, b, {7}{8};\n",
+                        patch.columns, step, sum.isInteger() ? "s32" : "f32",
+                        getPtxTypeName(mma.getA().getType()),
+                        getPtxTypeName(mma.getB().getType()),
+                        operandList(patch.firstOperand, patch.columns / 2),
+                        left, k > 0 || !startsAtZero ? 1 : 0, flags);
+    }
+  statement.text += "wgmma.commit_group.sync.aligned;\n}";
+
+  Values result(spread.layout.numRegisters());
+  for (auto [reg, value] : llvm::zip(registers, t.ptx(statement)))
+    if (reg)
+      result[*reg] = value;
+  t.set(mma, result);
+}
+
+bool lowerWgmma(Thread &t, Operation *op) {
+  if (auto mma = dyn_cast<MmaOp>(op))
+    return lower(t, mma), true;
+  auto wait = dyn_cast<MmaWaitOp>(op);
+  if (!wait)
+    return false;
+  // Passing the sums through the wait keeps their users behind it.
+  t.unflatten(wait.getResult(),
+              t.ptx({.text = llvm::formatv("wgmma.wait_group.sync.aligned {0};",
+                                           wait.getPending()),
+                     .initial = t.flatten(wait.getAcc())}));
+  return true;
+}
+
+} // namespace tile

@@ -1,0 +1,4 @@
+tile_library(Target MLIR Libdevice.cpp Optimize.cpp Pipeline.cpp Translate.cpp
+  LINK MLIRBuiltinToLLVMIRTranslation MLIRLLVMToLLVMIRTranslation
+       MLIRNVVMToLLVMIRTranslation MLIRTransforms LLVMIRReader LLVMLinker
+       LLVMNVPTXCodeGen LLVMNVPTXDesc LLVMNVPTXInfo LLVMPasses)

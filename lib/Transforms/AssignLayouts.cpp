@@ -1,0 +1,133 @@
+#include "LayoutPlan.h"
+#include "TileBuilder.h"
+
+#include "tile/Analysis/Exchange.h"
+
+using namespace mlir;
+
+namespace tile {
+#define GEN_PASS_DEF_ASSIGNLAYOUTS
+#include "tile/Transforms/Passes.h.inc"
+
+/// The most 32-bit registers that a thread can have.
+constexpr unsigned kMaxRegisters = 255;
+
+namespace {
+
+/// Writes a plan into the types, in program order.
+class Assigner {
+public:
+  explicit Assigner(func::FuncOp kernel) : plan(kernel) {}
+  void assign(Operation *op);
+
+private:
+  Value inLayout(Value value, const Layout &layout, Operation *user);
+  Value rebuild(Operation *op, const Layout &layout, Operation *user);
+
+  LayoutPlan plan;
+  DenseMap<std::pair<Value, Type>, Value> made;
+};
+
+Value Assigner::rebuild(Operation *op, const Layout &layout, Operation *user) {
+  IRMapping operands;
+  for (OpOperand &operand : op->getOpOperands())
+    if (isTile(operand.get().getType()))
+      operands.map(operand.get(), inLayout(operand.get(), getOperandLayout(operand, layout), user));
+  Operation *copy = OpBuilder(user).clone(*op, operands);
+  auto type = cast<ShapedType>(withLayout(op->getResult(0).getType(), layout));
+  copy->getResult(0).setType(type);
+  if (auto constant = dyn_cast<arith::ConstantOp>(copy))
+    constant.setValueAttr(cast<DenseElementsAttr>(constant.getValue()).reshape(type));
+  return copy->getResult(0);
+}
+
+/// A rebuilt tile is made just before its user, so that it holds no registers
+/// until then. A conversion follows its source, so that it stays out of loops.
+Value Assigner::inLayout(Value value, const Layout &layout, Operation *user) {
+  Type type = withLayout(value.getType(), layout);
+  if (type == value.getType())
+    return value;
+  Value result = made.lookup({value, type});
+  if (result && result.getParentBlock()->findAncestorOpInBlock(*user))
+    return result;
+  if (plan.isRebuilt(value)) {
+    result = rebuild(value.getDefiningOp(), layout, user);
+  } else {
+    OpBuilder b(user);
+    b.setInsertionPointAfterValue(value);
+    result = ConvertOp::create(b, user->getLoc(), type, value);
+  }
+  return made[{value, type}] = result;
+}
+
+void Assigner::assign(Operation *op) {
+  auto isTileValue = [](Value value) { return isTile(value.getType()); };
+  auto settle = [&](ValueRange values) {
+    for (Value value : llvm::make_filter_range(values, isTileValue))
+      value.setType(withLayout(value.getType(), plan.layoutOf(value)));
+  };
+  if (isa<scf::SCFDialect>(op->getDialect())) {
+    for (OpOperand &operand : op->getOpOperands())
+      if (ArrayRef<Value> targets = plan.targetsOf(operand); !targets.empty())
+        operand.set(inLayout(operand.get(), plan.layoutOf(targets[0]), op));
+    for (Region &region : op->getRegions())
+      if (!region.empty())
+        settle(region.getArguments());
+    return settle(op->getResults());
+  }
+  bool givesTile = llvm::any_of(op->getResults(), isTileValue);
+  if (givesTile ? plan.isRebuilt(op->getResult(0)) : llvm::none_of(op->getOperands(), isTileValue))
+    return;
+
+  Layout layout = plan.layoutOf(op);
+  for (OpOperand &operand : op->getOpOperands())
+    if (isTileValue(operand.get()))
+      operand.set(inLayout(operand.get(), getOperandLayout(operand, layout), op));
+  if (isa<HistogramOp>(op))
+    return settle(op->getResults());
+  if (auto reduce = dyn_cast<ReduceOp>(op))
+    layout = layout.without(reduce.getAxis());
+  for (Value result : op->getResults())
+    result.setType(withLayout(result.getType(), layout));
+}
+
+struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
+  using Base::Base;
+
+  static void explain(Operation *op) {
+    if (isa<ConvertOp>(op) && getSharedBytes(op))
+      emitRemark(op->getLoc(), "a tile changes its layout through shared memory here");
+    if (!isa<LoadOp, MmaOp>(op) || !isTile(op->getResult(0).getType()))
+      return;
+    Value tile = op->getResult(0);
+    size_t registers = getLayout(tile).liveRegisters(getShape(tile.getType())).size() *
+                       getElementBytes(tile.getType()) / 4;
+    if (registers > std::min(kMaxRegisters, 65536 / getNumThreads(getKernel(op))))
+      emitRemark(op->getLoc()) << "this tile needs " << registers
+          << " registers a thread and may spill; use a smaller tile or more warps";
+  }
+
+  void runOnOperation() override {
+    SmallVector<Operation *> ops;
+    WalkResult walk = getOperation().getBody().walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
+      auto reshape = dyn_cast<ReshapeOp>(op);
+      auto slice = dyn_cast<ExtractSliceOp>(op);
+      if (isa<GetElementOp, InsertSliceOp, GatherOp, DotOp>(op) || (slice && !getBitSliceOffsets(slice)) ||
+          (reshape && !isBitReshape(reshape.getSource().getType().getShape(), reshape.getType().getShape())))
+        return op->emitOpError("has no layout; run --tile-expand-slices and --tile-select-mma first");
+      ops.push_back(op);
+      return success();
+    });
+    if (walk.wasInterrupted())
+      return signalPassFailure();
+    Assigner assigner(getOperation());
+    for (Operation *op : ops)
+      assigner.assign(op);
+    eraseDeadOps(getOperation());
+    if (remarks)
+      getOperation().walk(explain);
+  }
+};
+
+} // namespace
+} // namespace tile

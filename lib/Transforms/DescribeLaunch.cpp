@@ -1,0 +1,254 @@
+#include "TileBuilder.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace tile {
+#define GEN_PASS_DEF_DESCRIBELAUNCH
+#include "tile/Transforms/Passes.h.inc"
+
+namespace {
+
+/// Translates scalar arithmetic into a kernel's host steps.
+class HostProgram {
+public:
+  explicit HostProgram(std::vector<HostStep> &steps) : steps(steps) {
+    for (auto [index, step] : llvm::enumerate(steps))
+      known[step] = index;
+  }
+
+  HostValue of(Value value) {
+    if (auto found = values.find(value); found != values.end())
+      return found->second;
+    HostValue result = translate(value);
+    return values[value] = result;
+  }
+  std::vector<HostValue> of(ValueRange range) {
+    std::vector<HostValue> results;
+    for (Value value : range)
+      results.push_back(of(value));
+    return results;
+  }
+  bool hasFailed() const { return failed; }
+
+private:
+  HostValue step(HostStep::Kind kind, int64_t a, int64_t b = 0) {
+    auto [entry, isNew] = known.try_emplace({kind, a, b}, steps.size());
+    if (isNew)
+      steps.push_back(entry->first);
+    return entry->second;
+  }
+  HostValue constant(int64_t value) { return step(HostStep::Constant, value); }
+  /// Values are kept sign-extended, and bools as 0 or 1.
+  HostValue wrap(HostValue value, Type type);
+  HostValue asUnsigned(Value value);
+  HostValue compare(arith::CmpIOp op);
+  HostValue translate(Value value);
+
+  std::vector<HostStep> &steps;
+  std::map<HostStep, HostValue> known;
+  DenseMap<Value, HostValue> values;
+  bool failed = false;
+};
+
+HostValue HostProgram::wrap(HostValue value, Type type) {
+  if (type.isInteger(1))
+    return step(HostStep::And, value, constant(1));
+  if (getElementBytes(type) == 8)
+    return value;
+  HostValue spare = constant(64 - 8 * getElementBytes(type));
+  return step(HostStep::Shr, step(HostStep::Shl, value, spare), spare);
+}
+
+HostValue HostProgram::asUnsigned(Value value) {
+  unsigned bits = 8 * getElementBytes(value.getType());
+  return bits == 64 ? of(value)
+                    : step(HostStep::And, of(value),
+                           constant((int64_t{1} << bits) - 1));
+}
+
+HostValue HostProgram::compare(arith::CmpIOp op) {
+  using enum Predicate;
+  Predicate predicate = op.getPredicate();
+  auto operand = [&](Value value) {
+    return llvm::is_contained({ult, ule, ugt, uge}, predicate)
+               ? step(HostStep::Xor, of(value), constant(INT64_MIN))
+               : of(value);
+  };
+  HostValue a = operand(op.getLhs()), b = operand(op.getRhs());
+  if (llvm::is_contained({sgt, sle, ugt, ule}, predicate))
+    std::swap(a, b);
+  HostValue result = step(predicate == eq || predicate == ne ? HostStep::Equal
+                                                             : HostStep::Less,
+                          a, b);
+  return llvm::is_contained({ne, sle, sge, ule, uge}, predicate)
+             ? step(HostStep::Xor, result, constant(1))
+             : result;
+}
+
+HostValue HostProgram::translate(Value value) {
+  Type type = value.getType();
+  Operation *op = value.getDefiningOp();
+  if (!op && !isa<FloatType>(type))
+    return step(HostStep::Parameter, cast<BlockArgument>(value).getArgNumber());
+  if (APInt number; matchPattern(value, m_ConstantInt(&number)))
+    return constant(type.isInteger(1) ? number.getBoolValue()
+                                      : number.getSExtValue());
+
+  auto first = [&] { return of(op->getOperand(0)); };
+  auto binary = [&](HostStep::Kind kind) {
+    return [&, kind](auto) {
+      HostValue a = first();
+      return step(kind, a, of(op->getOperand(1)));
+    };
+  };
+  auto wrapping = [&](HostStep::Kind kind) {
+    return [&, kind](auto) { return wrap(binary(kind)(op), type); };
+  };
+  auto onUnsigned = [&](HostStep::Kind kind) {
+    return [&, kind](auto) {
+      HostValue a = asUnsigned(op->getOperand(0));
+      return wrap(step(kind, a, asUnsigned(op->getOperand(1))), type);
+    };
+  };
+  auto refuse = [&](auto) {
+    if (!std::exchange(failed, true))
+      emitError(value.getLoc(),
+                "a launcher cannot compute this; make the grid from "
+                "integer parameters by integer arithmetic");
+    return constant(0);
+  };
+  if (!op)
+    return refuse(op);
+  return TypeSwitch<Operation *, HostValue>(op)
+      .Case([&](NumProgramsOp count) {
+        return step(HostStep::Grid, count.getAxis());
+      })
+      .Case<arith::AddIOp>(wrapping(HostStep::Add))
+      .Case<arith::SubIOp>(wrapping(HostStep::Sub))
+      .Case<arith::MulIOp>(wrapping(HostStep::Mul))
+      .Case<arith::ShLIOp>(wrapping(HostStep::Shl))
+      .Case<arith::DivSIOp>(binary(HostStep::Div))
+      .Case<arith::RemSIOp>(binary(HostStep::Rem))
+      .Case<arith::MinSIOp>(binary(HostStep::Min))
+      .Case<arith::MaxSIOp>(binary(HostStep::Max))
+      .Case<arith::AndIOp>(binary(HostStep::And))
+      .Case<arith::OrIOp>(binary(HostStep::Or))
+      .Case<arith::XOrIOp>(binary(HostStep::Xor))
+      .Case<arith::ShRSIOp>(binary(HostStep::Shr))
+      .Case<arith::DivUIOp>(onUnsigned(HostStep::Div))
+      .Case<arith::RemUIOp>(onUnsigned(HostStep::Rem))
+      .Case<arith::MinUIOp>(onUnsigned(HostStep::Min))
+      .Case<arith::MaxUIOp>(onUnsigned(HostStep::Max))
+      .Case<arith::ShRUIOp>(onUnsigned(HostStep::Shr))
+      .Case<arith::ExtSIOp, PointerCastOp, MultipleOfOp, NonNegativeOp>(
+          [&](auto) { return first(); })
+      .Case([&](OffsetOp offset) {
+        HostValue count = of(Value(offset.getOffset()));
+        HostValue bytes = step(HostStep::Mul, count,
+                               constant(getElementBytes(getPointeeType(type))));
+        return step(HostStep::Add, first(), bytes);
+      })
+      .Case([&](arith::ExtUIOp extend) { return asUnsigned(extend.getIn()); })
+      .Case([&](arith::TruncIOp) { return wrap(first(), type); })
+      .Case([&](arith::CmpIOp comparison) { return compare(comparison); })
+      .Case([&](arith::SelectOp select) {
+        HostValue no = of(select.getFalseValue());
+        HostValue change = step(HostStep::Sub, of(select.getTrueValue()), no);
+        return step(HostStep::Add, no, step(HostStep::Mul, change, first()));
+      })
+      .Default(refuse);
+}
+
+} // namespace
+
+static ParameterDescription describeParameter(func::FuncOp kernel,
+                                              unsigned index) {
+  Type type = kernel.getArgumentTypes()[index];
+  Type element = getPointeeType(type);
+  auto name = kernel.getArgAttrOfType<StringAttr>(index, attr::kName);
+  auto given = kernel.getArgAttrOfType<StringAttr>(index, attr::kDType);
+  std::string spelling = given ? given.str() : "";
+  if (!given && element.isFloat(8))
+    spelling = isa<Float8E5M2Type>(element) ? "f8e5m2" : "f8e4m3";
+  else if (!given)
+    llvm::raw_string_ostream(spelling) << element;
+  return {name ? name.str() : "arg" + std::to_string(index),
+          parseDType(spelling).value_or(DType::I32), isa<PointerType>(type)};
+}
+
+/// PTX names are ASCII, and some are taken.
+static std::string getEntryName(StringRef name) {
+  std::string entry;
+  for (char c : name)
+    entry += llvm::isAlnum(c) || c == '_'
+                 ? std::string(1, c)
+                 : "$" + llvm::utohexstr(static_cast<unsigned char>(c));
+  bool isTaken = entry.empty() || llvm::isDigit(entry[0]) ||
+                 name.starts_with("__nv") ||
+                 llvm::is_contained({"_", "WARP_SZ", "vprintf", "__assertfail",
+                                     "function_name", "inlined_at"},
+                                    name);
+  return isTaken ? "$k" + entry : entry;
+}
+
+static LogicalResult describeEntry(func::FuncOp function,
+                                   KernelDescription &kernel) {
+  HostProgram host(kernel.steps);
+  EntryDescription &entry = kernel.entries.emplace_back();
+  entry.name = getEntryName(function.getSymName());
+  entry.threads = getNumThreads(function);
+  entry.sharedBytes = getIntAttr(function, attr::kSharedBytes);
+  entry.persistent = function->hasAttr(attr::kPersistent);
+  entry.cluster = function->hasAttr(attr::kPaired) ? 2 : 1;
+  for (Operation &op : llvm::make_early_inc_range(function.getOps())) {
+    if (auto map = dyn_cast<TensorMapOp>(op)) {
+      entry.tensorMaps.push_back(
+          {host.of(Value(map.getBase())),
+           getElementBytes(map.getBase().getType().getPointee()),
+           host.of(map.getExtents()),
+           host.of(map.getStrides()),
+           {map.getBox().begin(), map.getBox().end()},
+           getSpan(map)});
+    } else if (auto grid = dyn_cast<GridOp>(op)) {
+      kernel.grid = host.of(grid.getExtents());
+      op.erase();
+    } else if (auto require = dyn_cast<RequireOp>(op)) {
+      entry.conditions.push_back(host.of(Value(require.getCondition())));
+      op.erase();
+    }
+  }
+  eraseDeadOps(function);
+  function.setSymName(entry.name);
+  return failure(host.hasFailed());
+}
+
+namespace {
+struct DescribeLaunch : impl::DescribeLaunchBase<DescribeLaunch> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    LaunchDescription description;
+    description.arch = getArch(module);
+    for (func::FuncOp function : module.getOps<func::FuncOp>()) {
+      // A kernel's variants stand just before its plain entry.
+      auto plain = function->getAttrOfType<StringAttr>(attr::kVariantOf);
+      StringRef name = plain ? plain.getValue() : function.getSymName();
+      if (description.kernels.empty() ||
+          description.kernels.back().name != name) {
+        KernelDescription &kernel = description.kernels.emplace_back();
+        kernel.name = name;
+        for (unsigned index : llvm::seq(function.getNumArguments()))
+          kernel.parameters.push_back(describeParameter(function, index));
+      }
+      if (failed(describeEntry(function, description.kernels.back())))
+        return signalPassFailure();
+    }
+    std::string json;
+    llvm::raw_string_ostream(json) << toJSON(description);
+    module->setAttr(attr::kLaunch, StringAttr::get(&getContext(), json));
+  }
+};
+} // namespace
+} // namespace tile

@@ -1,0 +1,53 @@
+// Bounds on a kernel's scalars that hold for a whole launch.
+
+#ifndef TILE_TRANSFORMS_LAUNCHBOUNDS_H
+#define TILE_TRANSFORMS_LAUNCHBOUNDS_H
+
+#include "TileBuilder.h"
+
+namespace tile {
+
+/// Writes interval arithmetic over the parameters and the grid at the top of a
+/// kernel, where either a guard or the launcher can evaluate it.
+class LaunchBounds {
+  using Value = mlir::Value;
+
+public:
+  /// Inclusive, as i64.
+  struct Interval {
+    Value low;
+    Value high;
+  };
+
+  explicit LaunchBounds(mlir::Operation *before) : b(before) {}
+
+  /// Whether a scalar has one value for the launch, which the host can compute.
+  bool isFixed(Value value) { return classify(value) == Fixed; }
+  /// Whether it comes from fixed values, program ids and loop counters alone.
+  bool isBounded(Value value) { return classify(value) != Unknown; }
+
+  /// A copy of a fixed scalar.
+  Value fixed(Value value);
+  /// The bounds hold where the conditions do.
+  Interval of(Value value);
+  void require(Predicate predicate, Value a, int64_t bound);
+  /// The conjunction of the conditions; null if there is none.
+  Value condition() const { return conditions; }
+  TileBuilder &builder() { return b; }
+
+private:
+  enum Kind : uint8_t { Fixed, Bounded, Unknown };
+  Kind classify(Value value);
+  Interval compute(Value value);
+  Interval divide(mlir::Operation *op);
+
+  TileBuilder b;
+  Value conditions;
+  llvm::DenseMap<Value, Kind> kinds;
+  llvm::DenseMap<Value, Interval> intervals;
+  mlir::IRMapping copies;
+};
+
+} // namespace tile
+
+#endif // TILE_TRANSFORMS_LAUNCHBOUNDS_H

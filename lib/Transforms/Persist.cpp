@@ -1,0 +1,89 @@
+#include "TileBuilder.h"
+
+#include "tile/Analysis/Access.h"
+
+using namespace mlir;
+
+namespace tile {
+#define GEN_PASS_DEF_PERSIST
+#include "tile/Transforms/Passes.h.inc"
+
+static SetVector<Operation *> getWholeSlice(ValueRange values) {
+  return getSlice(values, [](Operation *) { return true; });
+}
+
+/// Whether every program makes the same number of view loads.
+static bool isEven(ArrayRef<ViewLoadOp> views) {
+  for (Operation *op : views)
+    while (op = op->getParentOp(), !isa<func::FuncOp>(op))
+      if (llvm::any_of(getWholeSlice(op->getOperands().take_front(3)),
+                       llvm::IsaPred<ProgramIdOp, LoadOp>))
+        return false;
+  return true;
+}
+
+/// Wraps all but the launcher's own arithmetic in a loop over this block's
+/// programs.
+static void persist(func::FuncOp kernel, bool paired) {
+  Block &top = kernel.front();
+  SmallVector<Operation *> body = getDeviceOps(kernel);
+
+  TileBuilder b(top.getTerminator());
+  b.setLoc(kernel.getLoc());
+  Value extents[] = {NumProgramsOp::create(b, 0), NumProgramsOp::create(b, 1),
+                     NumProgramsOp::create(b, 2)};
+  Value wide = b.mul(b.mul(b.resize(extents[0], 64), b.resize(extents[1], 64)),
+                     b.resize(extents[2], 64));
+  RequireOp::create(b, b.compare(Predicate::slt, wide, 1 << 30));
+  Value count = b.resize(wide, 32), one = b.like(count, 1);
+  // The two blocks of a pair keep step, so an odd last program is run by both.
+  Value end =
+      paired ? b.add(count, b.binary<arith::AndIOp>(count, one)) : count;
+  auto block = BlockOp::create(b);
+  auto loop = scf::ForOp::create(b, block.getId(), end, block.getCount());
+  for (Operation *marked : {loop.getOperation(), kernel.getOperation()})
+    marked->setAttr(attr::kPersistent, b.getUnitAttr());
+  if (paired)
+    kernel->setAttr(attr::kPaired, b.getUnitAttr());
+
+  b.setInsertionPointToStart(loop.getBody());
+  Value rest = paired ? b.min(loop.getInductionVar(), b.sub(count, one))
+                      : loop.getInductionVar();
+  Value isReal = b.compare(Predicate::slt, loop.getInductionVar(), count),
+        ids[3];
+  for (auto [id, extent] : llvm::zip(ids, extents)) {
+    id = b.binary<arith::RemUIOp>(rest, extent);
+    rest = b.binary<arith::DivUIOp>(rest, extent);
+  }
+  for (Operation *op : body)
+    op->moveBefore(loop.getBody()->getTerminator());
+  loop.walk([&](Operation *op) {
+    if (auto id = dyn_cast<ProgramIdOp>(op))
+      id.replaceAllUsesWith(ids[id.getAxis()]);
+    if (paired && isa<StoreOp, ViewStoreOp, AssertOp>(op)) {
+      b.setInsertionPoint(op);
+      op->moveBefore(
+          scf::IfOp::create(b, isReal, /*withElseRegion=*/false).thenYield());
+    }
+  });
+}
+
+namespace {
+struct Persist : impl::PersistBase<Persist> {
+  void runOnOperation() override {
+    func::FuncOp kernel = getOperation();
+    SmallVector<ViewLoadOp> views;
+    bool hasFence = false;
+    kernel.walk([&](Operation *op) {
+      hasFence |= isFence(op) || isa<PrintOp>(op);
+      if (auto view = dyn_cast<ViewLoadOp>(op))
+        views.push_back(view);
+    });
+    if (views.empty() || hasFence || !isEven(views) || getenv("NOPERSIST"))
+      return;
+    persist(kernel, getNumWarps(kernel) > kWarpgroupWarps && !getenv("NOPAIR"));
+    eraseDeadOps(kernel);
+  }
+};
+} // namespace
+} // namespace tile

@@ -1,0 +1,199 @@
+#include "TileBuilder.h"
+
+#include "tile/Analysis/Access.h"
+#include "tile/Dialect/MmaLayouts.h"
+#include "tile/Dialect/SharedLayout.h"
+
+using namespace mlir;
+
+namespace tile {
+#define GEN_PASS_DEF_SELECTMMA
+#include "tile/Transforms/Passes.h.inc"
+
+/// The dots whose results reach `value` through arithmetic within one block.
+static SmallVector<Operation *> getFeedingDots(Value value, Block *block) {
+  SmallVector<Operation *> dots;
+  getSlice(value, [&](Operation *op) {
+    if (op->getBlock() == block && isa<DotOp>(op))
+      dots.push_back(op);
+    return op->getBlock() == block && isElementwise(op);
+  });
+  return dots;
+}
+
+/// Lengthens an axis with zeros. A load reads no more for it, and stays a load.
+static Value pad(TileBuilder &b, Value tile, unsigned axis, int64_t extent) {
+  Coordinates shape(getShape(tile.getType()));
+  if (std::exchange(shape[axis], extent) == extent)
+    return tile;
+  auto padded = [&](Value value) -> Value {
+    return PadOp::create(b, cast<RankedTensorType>(value.getType()).clone(shape), value);
+  };
+  auto load = tile.getDefiningOp<LoadOp>();
+  if (!load || load.getOther() || load.getIsVolatile())
+    return padded(tile);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPoint(load);
+  Value mask = load.getMask() ? load.getMask() : b.integer(1, getBoolType(load.getType()));
+  Value ptr = padded(load.getPtr());
+  return LoadOp::create(b, load.getLoc(), getPointeeType(ptr.getType()), ptr, padded(mask), Value(),
+                        load.getCache(), load.getEvict());
+}
+
+namespace {
+
+/// An operand as it will be stored: without a transpose of its last two axes.
+struct Operand {
+  Operand(Value value, Side side) : tile(value), side(side) {
+    auto transpose = value.getDefiningOp<TransposeOp>();
+    if (transpose && (transpose.getOrder().size() == 2 || transpose.getOrder()[0] == 0) &&
+        !llvm::is_sorted(transpose.getOrder())) {
+      tile = transpose.getSource();
+      isTransposed = true;
+    }
+    last = getShape(tile.getType()).size() - 1;
+    depthAxis = (side == Side::A) != isTransposed ? last : last - 1;
+  }
+  /// The other axis of the matrix.
+  unsigned across() const { return 2 * last - 1 - depthAxis; }
+
+  Value tile;
+  Side side;
+  bool isTransposed = false;
+  unsigned last, depthAxis;
+  unsigned inner = 0;
+};
+
+/// What is decided for one dot.
+struct Plan {
+  DotUnit unit = DotUnit::FMA;
+  Layout layout;
+  Coordinates shape;
+  int64_t depth = 0;
+  unsigned bytes = 0;
+};
+
+} // namespace
+
+static Value share(TileBuilder &b, const Operand &operand, const Plan &plan) {
+  // There is room for all that the product's threads read, junk included.
+  Coordinates room = getOperandShape(plan.shape, operand.side, plan.depth);
+  Layout reader = plan.unit == DotUnit::FMA
+                      ? getFmaOperandLayout(plan.layout, operand.side, plan.depth)
+                      : getFragmentLayout(plan.layout, operand.side, plan.depth, plan.bytes);
+  for (unsigned axis = 0; axis < room.size(); ++axis)
+    room[axis] = reader.reach(room, axis);
+  if (plan.unit == DotUnit::WGMMA && operand.side == Side::B && plan.bytes == 1)
+    room[1] = static_cast<int64_t>(llvm::alignTo<16>(room[1]));
+  if (operand.isTransposed)
+    std::swap(room[operand.last], room[operand.last - 1]);
+
+  int64_t rowBytes = room[operand.inner] * plan.bytes;
+  if (plan.unit == DotUnit::WGMMA && operand.side == Side::B && operand.inner != operand.depthAxis)
+    rowBytes = std::min(rowBytes, getWarpgroupColumns(plan.layout, plan.shape) * plan.bytes);
+  unsigned span = rowBytes % 128 == 64 ? 64 : std::max(getSpanFor(rowBytes), 32U);
+  auto type = RankedTensorType::get(room, getElementTypeOrSelf(operand.tile));
+  return ShareOp::create(b, SharedType::get(b.getContext(), type, operand.inner, span), operand.tile);
+}
+
+namespace {
+struct SelectMma : impl::SelectMmaBase<SelectMma> {
+  using Base::Base;
+
+  static Plan makePlan(DotOp dot, ArrayRef<Operand> operands, bool isChained);
+  void select(DotOp dot, SmallVector<Operand, 2> operands, bool isChained, bool feedsOnDot);
+  void explain(DotOp dot, const Plan &plan, bool inRegisters);
+  void runOnOperation() override;
+};
+} // namespace
+
+Plan SelectMma::makePlan(DotOp dot, ArrayRef<Operand> operands, bool isChained) {
+  Plan plan;
+  plan.shape.assign(dot.getType().getShape());
+  plan.bytes = getElementBytes(operands[0].tile.getType());
+  plan.depth = dot.getA().getType().getShape().back();
+  unsigned warps = getNumWarps(dot);
+  if (plan.bytes > (dot.getTf32() ? 4 : 2)) {
+    plan.layout = getFmaLayout(plan.shape, warps, plan.bytes, operands[0].inner == operands[0].across(),
+                               operands[1].inner == operands[1].across());
+    return plan;
+  }
+  plan.depth = static_cast<int64_t>(llvm::alignTo(plan.depth, kMmaDepthBytes / plan.bytes));
+  std::optional<Layout> wide = getArch(dot) == 90 ? getWgmmaLayout(plan.shape, warps) : std::nullopt;
+  plan.unit = wide ? DotUnit::WGMMA : DotUnit::MMA;
+  plan.layout = wide ? *wide : getMmaLayout(plan.shape, warps, isChained);
+  return plan;
+}
+
+void SelectMma::explain(DotOp dot, const Plan &plan, bool inRegisters) {
+  InFlightDiagnostic remark = emitRemark(dot.getLoc()) << "dot: ";
+  if (plan.unit == DotUnit::FMA)
+    remark << "multiply-adds on register tiles, since the tensor cores would round its operands";
+  else
+    remark << (plan.unit == DotUnit::WGMMA ? "wgmma" : "mma.sync") << " with A in "
+           << (inRegisters ? "registers" : "shared memory");
+  if (plan.unit == DotUnit::MMA)
+    remark << "; wgmma needs " << (getArch(dot) < 90 ? "sm_90a"
+              : "rank 2, four warps or more, and a 64-row part of the result for every four");
+}
+
+void SelectMma::select(DotOp dot, SmallVector<Operand, 2> operands, bool isChained, bool feedsOnDot) {
+  TileBuilder b(dot);
+  for (Operand &operand : operands)
+    if (getElementTypeOrSelf(operand.tile).isFloat(8) && getArch(dot) < 89)
+      operand.tile = arith::ExtFOp::create(b, withElement(operand.tile.getType(), b.getF16Type()), operand.tile);
+  Plan plan = makePlan(dot, operands, isChained);
+  for (Operand &operand : operands) {
+    operand.tile = pad(b, operand.tile, operand.depthAxis, plan.depth);
+    // wgmma transposes only 16-bit operands.
+    if (plan.unit == DotUnit::WGMMA && plan.bytes != 2)
+      operand.inner = operand.depthAxis;
+  }
+  // A 16-bit result already lies as the next product wants its A.
+  bool inRegisters = feedsOnDot && plan.bytes == 2 && !operands[0].isTransposed;
+  Value left = inRegisters ? operands[0].tile : share(b, operands[0], plan);
+  Value right = share(b, operands[1], plan), acc = dot.getAcc();
+  bool isHalf = getElementTypeOrSelf(acc).isF16();
+  if (isHalf)
+    acc = b.createOrFold<arith::ExtFOp>(withElement(acc.getType(), b.getF32Type()), acc);
+  Value result = MmaOp::create(b, acc.getType(), plan.unit, left, right, acc,
+                               LayoutAttr::get(b.getContext(), plan.layout), plan.depth,
+                               operands[0].isTransposed, operands[1].isTransposed);
+  if (plan.unit == DotUnit::WGMMA)
+    result = MmaWaitOp::create(b, acc.getType(), result,
+                               inRegisters ? SmallVector<Value>{right} : SmallVector<Value>{left, right}, 0);
+  if (isHalf)
+    result = arith::TruncFOp::create(b, dot.getType(), result);
+  if (remarks)
+    explain(dot, plan, inRegisters);
+  dot.replaceAllUsesWith(result);
+}
+
+void SelectMma::runOnOperation() {
+  // Study all dots first, while they are still dots.
+  IndexAnalysis analysis;
+  llvm::MapVector<DotOp, std::array<unsigned, 2>> innerAxes;
+  DenseSet<Operation *> chained, fed;
+  getOperation().walk([&](DotOp dot) {
+    for (Side side : {Side::A, Side::B}) {
+      Operand operand(side == Side::A ? dot.getA() : dot.getB(), side);
+      auto load = operand.tile.getDefiningOp<LoadOp>();
+      unsigned axis = load ? Vectors::find({load, load.getPtr(), {}}, analysis).axis : operand.last;
+      innerAxes[dot][side == Side::B] = axis + 1 >= operand.last ? axis : operand.last;
+    }
+    for (Operation *earlier : getFeedingDots(dot.getA(), dot->getBlock())) {
+      chained.insert(earlier);
+ chained.insert(dot);
+      fed.insert(dot);
+    }
+  });
+  for (auto [dot, axes] : innerAxes) {
+    SmallVector<Operand, 2> operands{{dot.getA(), Side::A}, {dot.getB(), Side::B}};
+    operands[0].inner = axes[0];
+    operands[1].inner = axes[1];
+    select(dot, operands, chained.contains(dot), fed.contains(dot));
+  }
+  eraseDeadOps(getOperation());
+}
+
+} // namespace tile

@@ -1,6 +1,7 @@
 // Reads source or IR into a module, and takes that through the stages.
 
 #include "Diagnostics.h"
+#include "PtxText.h"
 #include "tile/Dialect/Dialect.h"
 #include "tile/Driver/Bindings.h"
 #include "tile/Driver/Toolkit.h"
@@ -216,7 +217,8 @@ LogicalResult Compiler::runStages() {
     FailureOr<std::string> code = translate(*module, assembly, findLibdevice);
     if (failed(code))
       return failure();
-    text(stage) = std::move(*code);
+    text(stage) = stage == Stage::PTX ? finishPtx(*code, result.description)
+                                      : std::move(*code);
   }
   return success();
 }

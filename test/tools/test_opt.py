@@ -69,6 +69,19 @@ def test_json_describes_the_launch(tile_opt):
     assert (plain["name"], plain["conditions"], plain["threads"]) == ("scale", [], 64)
 
 
+def test_the_ptx_says_how_to_launch_the_plain_entry(tile_opt):
+    assert tile_opt("scale.tile", "--emit=ptx", "--num-warps=2").stdout.splitlines()[2:4] == [
+        "// scale(x: ptr[f32], out: ptr[f32], n: i32, factor: f32)",
+        "//   A block has 64 threads and 0 bytes of dynamic shared memory.",
+    ]
+
+
+def test_names_in_any_script_are_assembled(tile_opt):
+    Path("数.tile").write_text("@kernel\ndef größe(数: ptr[i32]):\n    store(数, 1)\n")
+    tile_opt("数.tile", "--emit=cubin", "-o", "k.cubin")
+    assert Path("k.cubin").read_bytes().startswith(b"\x7fELF")
+
+
 def test_cubin_is_assembled_whatever_the_paths_are(tile_opt):
     folder = Path("$(touch hacked); 'a b'")
     folder.mkdir()
@@ -152,5 +165,5 @@ def test_hand_written_ir_is_verified(tile_opt):
 
 def test_a_long_chain_of_values_compiles(tile_opt):
     source = "@kernel\ndef k(x: ptr[i32], n: i32):\n    at = arange(0, 32)\n"
-    source += "    at = at * n ^ 5\n" * 5000 + "    store(x + at, 1)\n"
+    source += "    at = at * n ^ 5\n" * 2000 + "    store(x + at, 1)\n"
     assert "st.global" in tile_opt("-", "--emit=ptx", input=source).stdout

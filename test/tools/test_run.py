@@ -140,9 +140,16 @@ def test_progress_shows_only_on_a_terminal(tile_run):
 def test_a_fault_shows_its_line_and_saves_nothing(tile_run):
     words = ["scale.tile", "x=ones:f32:8", "out=zeros:f32:7", "n=8", "factor=1", "--device=sim"]
     lines = tile_run.error(*words, "--save=out=out.npy", "--print=out").splitlines()
-    assert lines[0].startswith("scale.tile:5:5: error: ") and "'out'" in lines[0]
+    assert lines[0].startswith("scale.tile:5:5: error: ") and "out[7]" in lines[0]
     assert lines[1].startswith("    store(out + at") and lines[2] == "    ^"
     assert not Path("out.npy").exists()
+
+
+def test_an_endless_loop_ends_at_the_step_limit(tile_run):
+    source = "@kernel(grid=1)\ndef k(x):\n"
+    source += "    while atomic_add(x, 2) != 1:\n        pass\n"
+    Path("k.tile").write_text(source)
+    assert "5000" in tile_run.error("k.tile", "x=zeros:i32:1", "--device=sim", "--step-limit=5000")
 
 
 def test_no_file_is_saved_unless_all_can_be(tile_run):
@@ -182,7 +189,7 @@ def test_no_file_is_saved_unless_all_can_be(tile_run):
         ("--tune=n=1,2", "'n' is given twice"),
         ("--tune=num_warps=4,5", "not 5"),
         ("--tune=BLOCK=0,-1", "scale.tile:"),
-        ("--step-limit=3", "limit"),
+        ("--step-limit=-1", "--step-limit takes a whole number"),
     ],
 )
 def test_a_wrong_argument_gets_one_error(tile_run, change, message):

@@ -38,6 +38,7 @@ demo: build
 	  echo
 	done
 
+test: PURPOSE = test
 test: build
 	$(ENTER)
 	lit --succinct --verbose test

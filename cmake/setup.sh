@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what building and testing need and this machine lacks, and says what it installs.
 #
-#     cmake/setup.sh BUILD_DIR [lint]
+#     cmake/setup.sh BUILD_DIR [test|lint|sanitize]
 #
 # Only apt's packages go outside BUILD_DIR. BUILD_DIR/env.sh then puts the tools on PATH.
 set -euo pipefail
@@ -78,6 +78,8 @@ has_toolkit() {
 wheels=(numpy pytest nanobind scikit-build-core 'lit>=18')
 has cmake && has ninja || wheels+=(cmake ninja)
 [[ $purpose != lint ]] || wheels+=(ruff==0.17.8 mypy==2.5.0)
+# The simulator is tested on Triton's PTX too.
+[[ $purpose != test ]] || wheels+=(triton==3.6.0)
 has_toolkit || wheels+=('nvidia-cuda-nvcc==13.0.*' 'nvidia-nvvm==13.0.*' 'nvidia-cuda-runtime==13.0.*')
 
 venv=$build/venv

@@ -44,9 +44,7 @@ add_custom_target(check-lit USES_TERMINAL
   COMMAND ${CMAKE_COMMAND} -E env TILE_BUILD_DIR=${PROJECT_BINARY_DIR}
           --modify PATH=path_list_prepend:${LLVM_TOOLS_BINARY_DIR}
           ${TILE_LIT} -sv ${CMAKE_CURRENT_SOURCE_DIR})
-if(TARGET tile-opt)
-  add_dependencies(check-lit tile-opt tile-run)
-endif()
+add_dependencies(check-lit tile-opt tile-run)
 
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt unit/*/CMakeLists.txt)
 foreach(folder ${folders})

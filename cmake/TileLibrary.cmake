@@ -11,6 +11,8 @@ if(TILE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
   add_link_options(-fsanitize=fuzzer-no-link)
 endif()
+# LLVM lists libraries, such as Z3, that nothing here uses.
+add_link_options(LINKER:--gc-sections,--as-needed)
 include(CheckLinkerFlag)
 check_linker_flag(CXX -fuse-ld=lld TILE_HAS_LLD)
 if(TILE_HAS_LLD)
@@ -39,7 +41,7 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Empty.cpp CONTENT "")
 add_library(tile SHARED ${PROJECT_BINARY_DIR}/Empty.cpp)
 set(exports ${CMAKE_CURRENT_LIST_DIR}/libtile.map)
 set_target_properties(tile PROPERTIES LINK_DEPENDS ${exports})
-target_link_options(tile PRIVATE LINKER:--gc-sections,--as-needed,-Bsymbolic,--build-id
+target_link_options(tile PRIVATE LINKER:-Bsymbolic,--build-id
                     LINKER:--version-script=${exports})
 if(NOT TILE_SANITIZE AND NOT TILE_FUZZ)
   target_link_options(tile PRIVATE LINKER:-z,defs)

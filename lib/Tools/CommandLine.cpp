@@ -5,6 +5,8 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
+#include <malloc.h>
+
 using namespace llvm;
 
 namespace tile {
@@ -157,6 +159,10 @@ static Error explainBadFlag(StringRef complaints, StringRef tool) {
 int runTool(int argc, char **argv, StringRef name, StringRef usage,
             StringRef overview,
             function_ref<Error(ArrayRef<std::string>)> tool) {
+#ifdef M_TOP_PAD
+  // A short process is better off with heaps that grow in large steps.
+  mallopt(M_TOP_PAD, 16 << 20);
+#endif
   cl::list<std::string> arguments(cl::Positional, cl::desc(usage));
   for (auto &[flag, option] : cl::getRegisteredOptions())
     if (option->getOptionHiddenFlag() == cl::NotHidden &&

@@ -10,7 +10,6 @@ endif()
 add_library(MockCuda SHARED MockCuda.cpp)
 target_include_directories(MockCuda SYSTEM PRIVATE ${TILE_CUDA_INCLUDE_DIR})
 target_link_libraries(MockCuda PRIVATE tile)
-target_link_options(MockCuda PRIVATE LINKER:--gc-sections,--as-needed)
 set_target_properties(MockCuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/mock)
 file(CREATE_LINK ${TILE_CUDA_INCLUDE_DIR} ${PROJECT_BINARY_DIR}/mock-include SYMBOLIC)

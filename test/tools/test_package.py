@@ -1,6 +1,7 @@
 """The installed tree, used after it has been moved."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -34,10 +35,11 @@ def build(shell, prefix, driver, unsanitized):
     return run
 
 
-def test_the_tools_use_their_own_library_and_no_llvm(shell, prefix):
+def test_the_tools_use_their_own_library_and_no_llvm(shell, prefix, unsanitized):
     needs = shell("ldd", prefix / "bin" / "tile-opt")
     assert f"{prefix}/bin/../lib/libtile.so" in needs
-    assert "LLVM" not in needs and "MLIR" not in needs
+    common = {"libc", "libm", "libgcc_s", "libstdc++", "libz", "libzstd", "libpthread", "libdl"}
+    assert set(re.findall(r"(\S+)\.so\S* =>", needs)) <= {"libtile", *common}
 
 
 def test_the_cpp_example(build, shell, driver, examples, monkeypatch):

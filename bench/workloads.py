@@ -247,7 +247,7 @@ def attention(device: str, depth: int, causal: bool, shape: Config = (4, 16, 409
         )
 
     def library() -> Tensor:
-        with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
+        with sdpa_kernel(SDPBackend.CUDNN_ATTENTION if q.is_cuda else SDPBackend.MATH):
             return F.scaled_dot_product_attention(q, k, v, is_causal=causal)
 
     work = (2 if causal else 4) * q.numel() * length

@@ -28,6 +28,8 @@ target_compile_definitions(TilePython PRIVATE TILE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(TilePython PRIVATE tile)
 # Triton brings an LLVM of its own into the same process.
 target_link_options(TilePython PRIVATE LINKER:--exclude-libs,ALL,--gc-sections,--as-needed)
+# An RPATH, unlike a RUNPATH, lets a conda Python supply its own, newer libstdc++.
+target_link_options(TilePython PRIVATE LINKER:--disable-new-dtags)
 set_target_properties(TilePython PROPERTIES OUTPUT_NAME _native INSTALL_RPATH $ORIGIN/lib
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/tilec)
 

@@ -67,3 +67,20 @@ def compilations(monkeypatch):
 
     monkeypatch.setattr(tilec._native, "compile_ir", spy)
     return seen
+
+
+class OnlyDLPack:
+    def __init__(self, array):
+        self._array = array
+
+    def __dlpack__(self, **options):
+        return self._array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self._array.__dlpack_device__()
+
+
+@pytest.fixture(params=[lambda array: array, OnlyDLPack], ids=["direct", "DLPack"])
+def wrap(request):
+    """Passes an array as it is, or as one of a framework that tilec does not know."""
+    return request.param

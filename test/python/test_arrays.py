@@ -27,13 +27,6 @@ def copy(x, out, stride, N: tilec.const):
     store(out + at, load(x + at * stride))
 
 
-class OnlyDLPack:
-    def __init__(self, array):
-        self.__dlpack__ = array.__dlpack__
-        self.__dlpack_device__ = array.__dlpack_device__
-
-
-@pytest.mark.parametrize("wrap", [np.asarray, OnlyDLPack])
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_element_types(dtype, wrap):
     x, out = np.array([0, 1, 200, -1, 5]).astype(dtype), np.zeros(5)
@@ -41,7 +34,6 @@ def test_element_types(dtype, wrap):
     assert (out == x).all()
 
 
-@pytest.mark.parametrize("wrap", [np.asarray, OnlyDLPack])
 @pytest.mark.parametrize("step", [3, -2])
 def test_a_view_reaches_exactly_its_own_span(step, wrap):
     view, out = np.arange(40.0)[10:30][::step], np.zeros(20)

@@ -29,13 +29,6 @@ def x():
     return torch.arange(1000.0, device="cuda")
 
 
-class OnlyDLPack:
-    def __init__(self, array):
-        self.__dlpack__ = array.__dlpack__
-        self.__dlpack_device__ = array.__dlpack_device__
-
-
-@pytest.mark.parametrize("wrap", [lambda tensor: tensor, OnlyDLPack])
 def test_launch_follows_the_current_stream(kernel, x, wrap):
     out = torch.zeros_like(x)
     assert launch(kernel, x, out, 1.0).n_regs > 0

@@ -81,7 +81,7 @@ def test_kernel_without_a_grid():
         ({"n": 2**70}, OverflowError, "64 bits"),
         ({"BLOCK": np.zeros(1)}, TypeError, "'BLOCK' is declared const"),
         ({"BLOK": 4}, TypeError, "did you mean 'BLOCK'"),
-        ({"num_warps": 3}, tilec.Error, "power of two"),
+        ({"num_warps": 3}, tilec.Error, "number of warps"),
         ({"num_warps": "4"}, ValueError, "num_warps"),
         ({"launch_cooperative_grid": True}, TypeError, "does not support"),
     ],

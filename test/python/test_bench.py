@@ -1,0 +1,71 @@
+"""The benchmarks' kernels are right, and their report shows what was measured."""
+
+import importlib
+import json
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+
+import tilec
+
+SMALL = [
+    ("fill", 256),
+    ("gather", 70, 16, [(32, 16, 4)]),
+    ("popcount", 4, 600),
+    ("softmax", 3, 99),
+    ("transpose", 64),
+    ("matmul", "f32", 20, 40, 70, [(16, 32, 32, 4, 4)]),
+    ("matmul", "bf16", 72, 136, 80, [(64, 64, 64, 4, 3)], "A^T B^T"),
+    ("linear_relu", 72),
+    ("batched", 2, 72),
+    ("attention", 72, True, (1, 2, 256)),
+]
+
+
+@pytest.fixture
+def bench(root, monkeypatch):
+    monkeypatch.syspath_prepend(root)
+    return lambda module: importlib.import_module(f"bench.{module}")
+
+
+@pytest.mark.parametrize("case", SMALL, ids=lambda case: case[0])
+def test_both_sources_of_a_workload(bench, case):
+    torch, _ = pytest.importorskip("torch"), pytest.importorskip("triton")
+    name, *sizes = case
+    workload = getattr(bench("workloads"), name)("cpu", *sizes)
+    for make in workload.launches.values():
+        launch = make(*workload.configs[0])
+        launch.kernel = tilec.jit(launch.kernel)
+        workload.out.fill_(torch.nan)
+        launch()
+        error = bench("timing").relative_error(workload.out, workload.expected())
+        assert error <= workload.tolerance
+
+
+def test_report_shows_losses_and_failures(bench, root, tmp_path):
+    def row(**microseconds):
+        failures = {} if "tilec" in microseconds else {"tilec": "wrong"}
+        return {"unit": "GB/s", "work": 1e6, "microseconds": microseconds, "failures": failures}
+
+    workloads = {
+        "a < b": row(library=2, triton=8, tilec=4),
+        "broken": row(library=1, triton=1),
+    }
+    results = {"version": 1, "machine": "M", "workloads": workloads, "launch": {}, "naive": {}}
+    (tmp_path / "gpu.json").write_text(json.dumps(results))
+    shutil.copy(root / "docs" / "performance.md", tmp_path)
+    bench("report").update(tmp_path, tmp_path)
+
+    page = (tmp_path / "performance.md").read_text()
+    assert "| a < b | GB/s | 500 | 125 |  | 250 | **0.50** | 2.00 |" in page
+    assert "| broken | GB/s | 1000 | 1000 |  | fails | **fails** | **fails** |" in page
+    labels = set(ElementTree.parse(tmp_path / "performance.svg").getroot().itertext())
+    assert {"a < b", "0.50", "2.00", "fails"} <= labels
+
+
+def test_page_shows_the_stored_results(bench, root, tmp_path):
+    page = root / "docs" / "performance.md"
+    shutil.copy(page, tmp_path)
+    bench("report").update(root / "bench" / "results", tmp_path)
+    assert (tmp_path / page.name).read_text() == page.read_text()

@@ -4,7 +4,8 @@
 include(CMakePackageConfigHelpers)
 set(package lib/cmake/tilec)
 
-set_target_properties(tile-opt tile-run PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+set_target_properties(tile-opt tile-run PROPERTIES
+                      INSTALL_RPATH $ORIGIN/../lib BUILD_WITH_INSTALL_RPATH ON)
 set_target_properties(tile PROPERTIES EXPORT_NAME tilec)
 install(TARGETS tile tile-opt tile-run EXPORT tilecTargets
         RUNTIME DESTINATION bin COMPONENT Runtime

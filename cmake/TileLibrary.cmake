@@ -46,11 +46,6 @@ target_link_options(tile PRIVATE LINKER:-Bsymbolic,--build-id
 if(NOT TILE_SANITIZE AND NOT TILE_FUZZ)
   target_link_options(tile PRIVATE LINKER:-z,defs)
 endif()
-# Relocating LLVM's tables is much of a short run's time.
-check_linker_flag(CXX LINKER:-z,pack-relative-relocs,--fatal-warnings TILE_PACKS_RELOCATIONS)
-if(TILE_PACKS_RELOCATIONS)
-  target_link_options(tile PRIVATE LINKER:-z,pack-relative-relocs)
-endif()
 # The C++ interface uses LLVM's strings and containers, which are not exported.
 target_link_libraries(tile INTERFACE $<BUILD_INTERFACE:LLVMSupport>)
 

@@ -257,8 +257,6 @@ Expected<std::string> writeCHeader(ArrayRef<Compilation> compilations,
     return fail("the prefix '" + prefix + "' cannot start a name in C; use a " +
                 "letter, then letters, digits and underscores");
   ArrayRef<KernelDescription> kernels = compilations[0].description.kernels;
-  if (kernels.empty())
-    return fail("there is no kernel to write a launcher for");
   std::string identity = prefix.str();
   for (const Compilation &compilation : compilations) {
     if (!equal(kernels, compilation.description.kernels, haveSameInterface))

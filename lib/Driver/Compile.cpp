@@ -207,6 +207,8 @@ LogicalResult Compiler::runStages() {
   FailureOr<LaunchDescription> description = getLaunchDescription(*module);
   if (failed(description))
     return failure();
+  if (description->kernels.empty())
+    return module->emitError("the module has no kernel");
   result.description = std::move(*description);
   keepIR(Stage::NVVM);
 

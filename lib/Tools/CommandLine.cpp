@@ -176,8 +176,6 @@ int runTool(int argc, char **argv, StringRef name, StringRef usage,
     raw_string_ostream os(complaints);
     if (!cl::ParseCommandLineOptions(argc, argv, overview, &os))
       return explainBadFlag(complaints, name);
-    if (arguments.empty())
-      return fail("no input file; the usage is: " + name + " " + usage);
     if (Error error = tool(arguments))
       return error;
     return finish(outs(), "-");

@@ -32,6 +32,7 @@ private:
   Expected<Compilation> compileInput();
   Expected<std::string> listKernels() const;
   Expected<std::string> runPasses();
+  Expected<std::string> runMlirOpt();
   Expected<std::string> emitHeader();
   Expected<std::string> emitOutput();
   void writeDependencies(raw_ostream &os) const;
@@ -47,8 +48,9 @@ private:
   Switch list{"list", "", "Print the file's kernels and their parameters"};
 
   mlir::DialectRegistry registry;
+  mlir::MlirOptMainConfig config;
   CompileOptions options;
-  std::unique_ptr<MemoryBuffer> input;
+  std::unique_ptr<MemoryBuffer> input = MemoryBuffer::getMemBuffer("");
   std::vector<std::string> filesRead;
 };
 
@@ -114,16 +116,18 @@ Expected<std::string> Opt::runPasses() {
       return compilation.takeError();
     input = MemoryBuffer::getMemBufferCopy(compilation->text(Stage::Tile));
   }
-  std::string text;
-  raw_string_ostream os(text);
+  return runMlirOpt();
+}
+
+Expected<std::string> Opt::runMlirOpt() {
   // Threads of MLIR's own would have small stacks.
   cl::getRegisteredOptions()["mlir-disable-threading"]->addOccurrence(0, "",
                                                                       "");
+  std::string text;
+  raw_string_ostream os(text);
   if (Error error = runOnLargeStack([&] {
         // MLIR prints its own errors.
-        return failed(mlir::MlirOptMain(
-                   os, std::move(input), registry,
-                   mlir::MlirOptMainConfig::createFromCLOptions()))
+        return failed(mlir::MlirOptMain(os, std::move(input), registry, config))
                    ? fail("")
                    : Error::success();
       }))
@@ -155,11 +159,10 @@ Expected<std::string> Opt::emitOutput() {
   if (!emit.isGiven())
     return runPasses();
 
-  auto config = mlir::MlirOptMainConfig::createFromCLOptions();
   options.verifyEach |=
       cl::getRegisteredOptions()["verify-each"]->getNumOccurrences() > 0 &&
       config.shouldVerifyPasses();
-  options.preparePasses = [config](mlir::PassManager &passes) {
+  options.preparePasses = [this](mlir::PassManager &passes) {
     mlir::applyDefaultTimingPassManagerCLOptions(passes);
     return success(succeeded(mlir::applyPassManagerCLOptions(passes)) &&
                    succeeded(config.setupPassPipeline(passes)));
@@ -204,6 +207,11 @@ void Opt::writeDependencies(raw_ostream &os) const {
 }
 
 Error Opt::run(ArrayRef<std::string> arguments) {
+  config = mlir::MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldListPasses() || config.shouldShowDialects())
+    return runMlirOpt().takeError();
+  if (arguments.empty())
+    return fail("no input file; name one, or - for standard input");
   if (arguments.size() > 1)
     return fail("'" + arguments[1] + "' is a second input; give one file, " +
                 "and constants as -D NAME=VALUE");

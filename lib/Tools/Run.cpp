@@ -152,8 +152,6 @@ Error Run::readKernel(StringRef file) {
   Expected<Compilation> lowered = compile(text, path, survey);
   if (!lowered)
     return lowered.takeError();
-  if (lowered->description.kernels.empty())
-    return fail(path + " has no kernel");
   const KernelDescription &kernel = lowered->description.kernels.front();
   options.kernel = declaration.name = kernel.name;
   declaration.hasGrid = !kernel.grid.empty();
@@ -296,6 +294,8 @@ Expected<double> Run::measure() {
 }
 
 Error Run::run(ArrayRef<std::string> words) {
+  if (words.empty())
+    return fail("no input file; name one, then its arguments as NAME=VALUE");
   if (flags.checked && unchecked)
     return fail("give --checked or --unchecked, not both");
   if (flags.archs.size() > 1)

@@ -107,6 +107,11 @@ def test_depfile_names_imported_files(tile_opt, tmp_path):
     ]
 
 
+def test_the_passes_are_listed(tile_opt):
+    done = tile_opt("--list-passes")
+    assert "--tile-assign-layouts" in done.stdout + done.stderr
+
+
 def test_help_is_short(tile_opt, tile_run):
     for tool in (tile_opt, tile_run):
         text = tool("--help").stdout
@@ -118,6 +123,7 @@ def test_help_is_short(tile_opt, tile_run):
     [
         ([], "no input file"),
         (["none.tile"], "cannot read none.tile"),
+        (["/dev/null", "--emit=ptx"], "has no kernel"),
         (["."], "cannot read ."),
         (["scale.tile", "BLOCK=4"], "-D NAME=VALUE"),
         (["scale.tile", "--emitt=ptx"], "did you mean '--emit=ptx'"),

@@ -17,7 +17,7 @@ tile_library(Frontend MLIR
   Interpreter/Expressions.cpp Interpreter/Interpreter.cpp Interpreter/Join.cpp
   Interpreter/LoopBody.cpp Interpreter/Loops.cpp Interpreter/Statements.cpp
   Names/Decorators.cpp Names/FileScope.cpp Names/Imports.cpp Names/Library.cpp
-  Names/LiveObjects.cpp Names/Scope.cpp
+  Names/LiveObjects.cpp Names/PythonModules.cpp Names/Scope.cpp
   Syntax/Lexer.cpp Syntax/ParseExpressions.cpp Syntax/ParseStatements.cpp
   Syntax/Parser.cpp Syntax/Source.cpp
   Values/Arithmetic.cpp Values/Constants.cpp Values/Conversions.cpp

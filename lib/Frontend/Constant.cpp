@@ -2,6 +2,7 @@
 
 #include "tile/Frontend/Constant.h"
 
+#include "Names/Library.h"
 #include "Values/Constants.h"
 
 #include <charconv>
@@ -50,6 +51,8 @@ static std::optional<Value> readLiteral(const SourceFile &file,
       return double{text == "inf" ? INFINITY : NAN};
     if (std::optional<DType> dtype = parseDTypeSpelling(text))
       return Type{*dtype};
+    if (Library().resolveFunction(text))
+      return text.str();
     return std::nullopt;
   }
 }

@@ -33,7 +33,8 @@ struct Constant : std::variant<None, bool, Integer, double, std::string, DType,
 };
 
 /// Reads a value as a command line spells it: a Python literal (`-3`, `1e-5`,
-/// `'relu'`, `(4, 8)`, `None`), `inf`, `nan` or a dtype.
+/// `'relu'`, `(4, 8)`, `None`), `inf`, `nan` or a dtype. The name of a builtin
+/// (`tl.exp`, `libdevice.tanh`) gives a string, which kernels can call.
 llvm::Expected<Constant> parseConstant(llvm::StringRef text);
 
 /// Reads a dtype in our spelling (`f16`), Triton's (`tl.float16`,

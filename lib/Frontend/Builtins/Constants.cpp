@@ -164,6 +164,20 @@ static Expected<Value> environmentVariable(Call &call) {
       name);
 }
 
+/// A version as a tuple, which orders as it does.
+static Expected<Value> version(Call &call) {
+  std::string text = TRY(call.string(0));
+  std::vector<Value> parts;
+  for (StringRef part : llvm::split(text, '.')) {
+    uint64_t number = 0;
+    if (part.getAsInteger(10, number))
+      return call.mismatch(0, "numbers with dots between them");
+    parts.emplace_back(Integer(number));
+  }
+  parts.resize(std::max<size_t>(parts.size(), 4), Integer(0));
+  return makeTuple(std::move(parts));
+}
+
 static Expected<Value> bitLength(Call &call) {
   Integer value = call[0].asInteger().value_or(0), bits = 0;
   for (; value != 0; value /= 2)
@@ -221,6 +235,7 @@ static const Builtin table[] = {
     {"_describe(value)",
      [](Call &call) { return makeString(describe(call[0])); }},
     {"_bit_length(value)", bitLength},
+    {"_version(version)", version},
     {"_getenv(key, default=None)", environmentVariable},
     {"_record(**fields)", withFields<Tuple::Record>},
     {"_block_pointer(**fields)", withFields<Tuple::BlockPointer>},

@@ -74,8 +74,7 @@ std::optional<Value> Interpreter::findAttribute(const Value &object,
                                                 StringRef name) {
   Library &library = session.library;
   auto method = [](std::optional<Value> function, const Value &self) {
-    return function &&
-                   (function->is<Function>() || function->is<const Builtin *>())
+    return function && function->isFunction()
                ? std::optional(share(Method{*function, self}))
                : std::nullopt;
   };

@@ -65,6 +65,10 @@ Expected<Value> Interpreter::call(const Value &callee, Arguments arguments) {
   }
   if (Scope *const *scope = callee.as<Scope *>())
     return construct(**scope, std::move(arguments));
+  // A command line can give a function only by its name.
+  if (const std::string *text = callee.as<std::string>())
+    if (std::optional<Value> named = session.library.resolveFunction(*text))
+      return call(*named, std::move(arguments));
   if (!callee.is<const Builtin *>())
     return fail("{} cannot be called", describe(callee));
 

@@ -31,8 +31,7 @@ Expected<Value> requireKnown(const Value &value, StringRef name) {
       (name.starts_with("<") ? "the result" : "'" + name.str() + "'") + " " +
       unknown->reason;
   if (unknown->canBeDefined)
-    message.text +=
-        "; if it is a constant, give it with -D " + name.str() + "=VALUE";
+    message.text += "; give it with -D " + name.str() + "=VALUE";
   auto error = std::make_unique<SourceError>(std::move(message));
   error->notes = unknown->notes;
   return Error(std::move(error));

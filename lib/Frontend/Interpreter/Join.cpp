@@ -27,7 +27,7 @@ std::optional<Value> Join::match(const Value &left, const Value &right) {
     }
     return share(std::move(joined));
   }
-  if (left.index() == right.index() && equal(left, right))
+  if (isSame(left, right))
     return left;
   std::optional<Tile> x = orNothing(emitter.typed(left));
   std::optional<Tile> y = orNothing(emitter.typed(right));

@@ -25,6 +25,15 @@ FileScope::FileScope(Session &session, const SourceFile &file,
       define(name->text, owner, name, nullptr);
 }
 
+bool FileScope::Definition::importsLike(const Definition &other) const {
+  auto isFromTriton = [](const Node *line) {
+    return line->kind == Node::ImportFrom &&
+           line->text.split('.').first == "triton";
+  };
+  return isFromTriton(statement) && isFromTriton(other.statement) &&
+         part->text == other.part->text;
+}
+
 void FileScope::define(StringRef name, const Node &statement, const Node *part,
                        Guard *guard) {
   definitions[name].push_back({&statement, part, guard});
@@ -172,11 +181,11 @@ std::optional<Value> FileScope::lookup(StringRef name, uint32_t before) {
 
 /// The value of a name for which only Python would tell if `place` is the last
 /// definition to run.
-Value FileScope::undecided(const Definition &place, const Value &value) {
+Value FileScope::undecided(const Definition &place) {
   Unknown unknown{needsPython,
                   {file.message(place.statement->position,
                                 "Python would decide whether this runs")},
-                  /*canBeDefined=*/toConstant(value).has_value()};
+                  /*canBeDefined=*/true};
   if (const Unknown *doubt = place.guard->doubt.as<Unknown>())
     llvm::append_range(unknown.notes, doubt->notes);
   return share(std::move(unknown));
@@ -197,13 +206,6 @@ std::optional<Value> FileScope::choose(StringRef name, uint32_t before) {
                                                 }) -
                           all.begin());
   };
-  // Triton's versions keep the same function in different modules.
-  auto isFromLibrary = [](const Definition &one) {
-    return (one.statement->kind == Node::ImportFrom &&
-            Library::owns(one.statement->text)) ||
-           (one.statement->kind == Node::Import &&
-            Library::owns(one.part->text));
-  };
   auto own = earlier(name), starred = earlier("*");
   std::optional<Value> chosen;
   const Definition *source = nullptr;
@@ -221,9 +223,8 @@ std::optional<Value> FileScope::choose(StringRef name, uint32_t before) {
       continue;
     if (value->is<Unknown>())
       return value;
-    if (chosen && !(isFromLibrary(next) && isFromLibrary(*source)) &&
-        !(chosen->index() == value->index() && equal(*chosen, *value)))
-      return undecided(*source, *chosen);
+    if (chosen && !next.importsLike(*source) && !isSame(*chosen, *value))
+      return undecided(*source);
     chosen = value;
     source = &next;
     if (runs)
@@ -244,7 +245,8 @@ std::optional<Value> FileScope::valueOf(StringRef name,
                                    definition.part ? *definition.part
                                                    : *definition.statement),
                             isImport ? "could not be imported" : needsPython,
-                            /*canBeDefined=*/true);
+                            /*canBeDefined=*/definition.statement->kind !=
+                                Node::Import);
     definition.state = Definition::Done;
   }
   return definition.value;

@@ -46,6 +46,9 @@ private:
     Guard *guard;
     enum : uint8_t { Pending, InProgress, Done } state = Pending;
     std::optional<Value> value = std::nullopt;
+
+    /// Whether both import one name, from wherever Triton's versions keep it.
+    bool importsLike(const Definition &other) const;
   };
 
   void index(const Node &block, Guard *guard);
@@ -57,7 +60,7 @@ private:
   /// Nothing, if only running Python would tell.
   std::optional<bool> holds(Guard *guard);
   bool cannotRaise(const Node &block);
-  Value undecided(const Definition &place, const Value &value);
+  Value undecided(const Definition &place);
   std::optional<Value> choose(StringRef name, uint32_t before);
   std::optional<Value> valueOf(StringRef name, Definition &definition);
   Expected<Value> evaluate(StringRef name, const Definition &definition);

@@ -74,54 +74,10 @@ std::optional<Value> Library::lookupPublic(StringRef name) {
 std::optional<Value> Library::lookupInTriton(StringRef name) {
   if (std::optional<DType> dtype = parseDType(name))
     return Type{*dtype};
+  // Triton's version of one of our names is in the same file as ours.
   std::optional<Value> ours = lookupPublic(name);
-  // Triton's version of a name is in the same file as ours.
-  auto theirs = values.find("_triton_" + name.str());
-  return theirs == values.end() ? ours : theirs->second;
-}
-
-bool Library::owns(StringRef path) {
-  return llvm::is_contained<StringRef>(
-      {"triton", "tilec", "math", "os", "builtins"}, path.split('.').first);
-}
-
-std::optional<Value> Library::resolve(StringRef path) {
-  auto [parent, name] = path.rsplit('.');
-  StringRef root = path.split('.').first;
-  if (!owns(path) || path.contains(".experimental"))
-    return std::nullopt;
-  if (name.empty())
-    return LibraryName{path.str()};
-  if (root == "math")
-    return name == "pow"    ? lookup(name)
-           : name == "prod" ? lookup("_product")
-                            : lookupInPythonMath(name);
-  if (path == "os.getenv" || path == "os.environ.get")
-    return lookup("_getenv");
-  if (root == "os")
-    return path == "os.environ" ? std::optional<Value>(LibraryName{path.str()})
-                                : std::nullopt;
-  if (parent.ends_with(".libdevice"))
-    return lookupInLibdevice(name);
-  if (parent.ends_with(".PropagateNan") && (name == "ALL" || name == "NONE"))
-    return name == "ALL";
-  // Types of other GPUs are here so that kernels can compare with them.
-  static constexpr llvm::StringLiteral modules[] = {
-      "float8e4b8", "float8e4b15", "float8e5b16", "language",
-      "core",       "standard",    "random",      "math",
-      "extra",      "cuda",        "libdevice",   "cann",
-      "extension",  "target_info", "runtime",     "PropagateNan"};
-  if (root != "builtins" && llvm::is_contained(modules, name))
-    return LibraryName{path.str()};
-  if (root != "triton")
-    return lookupPublic(name);
-  if (name == "__version__")
-    return std::string("3.6.0");
-  if (name == "TRITON_MAX_TENSOR_NUMEL")
-    return Integer(kMaxTileElements);
-  std::optional<Value> value = lookupInTriton(name);
-  // Earlier versions of Triton had libdevice's functions in tl.math.
-  return value || !parent.ends_with(".math") ? value : lookupInLibdevice(name);
+  std::string theirs = "_triton_" + name.str();
+  return ours && !values.contains(theirs) ? ours : lookup(theirs);
 }
 
 } // namespace tile::frontend

@@ -24,12 +24,16 @@ public:
   /// What `tl.NAME` and `tile.NAME(...)` mean.
   std::optional<Value> lookupInTriton(StringRef name);
 
+  /// The builtin as a function without a body.
+  const Function &signatureOf(const Builtin &builtin);
+
+  // PythonModules.cpp
+
   /// Whether the dotted name lies in a module that the library stands for.
   static bool owns(StringRef path);
   std::optional<Value> resolve(StringRef path);
-
-  /// The builtin as a function without a body.
-  const Function &signatureOf(const Builtin &builtin);
+  /// The function that a command line names as `tl.exp` or `libdevice.tanh`.
+  std::optional<Value> resolveFunction(StringRef text);
 
 private:
   /// False if there is none left.

@@ -3,43 +3,20 @@
 #include "../Limits.h"
 #include "Parser.h"
 
-#include "llvm/Support/Unicode.h"
-#include "llvm/Support/raw_ostream.h"
+#include "tile/Runtime/Error.h"
 
 namespace tile {
 
 char SourceError::ID;
 
-/// Blanks as wide as `text` is on a terminal.
-static std::string blanksUnder(llvm::StringRef text) {
-  std::string blanks;
-  for (llvm::StringRef run : llvm::split(text, '\t')) {
-    int width = llvm::sys::unicode::columnWidthUTF8(run);
-    blanks.append(width < 0 ? run.size() : width, ' ');
-    blanks += '\t';
-  }
-  blanks.pop_back();
-  return blanks;
-}
-
-static void print(llvm::raw_ostream &os, const SourceMessage &message,
-                  llvm::StringRef severity) {
-  os << message.file << ':' << message.line << ':' << message.column << ": "
-     << severity << ": " << message.text << '\n';
-  // A control character from the file must not reach the terminal.
-  std::string line = message.sourceLine;
-  for (char &c : line)
-    if (c != '\t' && llvm::isASCII(c) && !llvm::isPrint(c))
-      c = ' ';
-  os << line << '\n'
-     << blanksUnder(llvm::StringRef(line).take_front(message.column - 1))
-     << '^';
-}
-
 void SourceError::log(llvm::raw_ostream &os) const {
-  print(os, error, "error");
+  auto format = [](const SourceMessage &message, llvm::StringRef severity) {
+    return formatMessage(message.file, message.line, message.column, severity,
+                         message.text, message.sourceLine);
+  };
+  os << format(error, "error");
   for (const SourceMessage &note : notes)
-    print(os << '\n', note, "note");
+    os << '\n' << format(note, "note");
 }
 
 std::error_code SourceError::convertToErrorCode() const {

@@ -232,8 +232,7 @@ static Expected<Value> repeat(const Tuple &tuple, Integer count) {
 
 Expected<Value> foldBinary(Operator op, const Value &left, const Value &right) {
   if (op == Is || op == IsNot)
-    return Value((left.index() == right.index() && equal(left, right)) ==
-                 (op == Is));
+    return Value(isSame(left, right) == (op == Is));
   if (op == In || op == NotIn)
     return Value(TRY(contains(right, left)) == (op == In));
   if (isComparison(op))

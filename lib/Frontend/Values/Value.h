@@ -116,6 +116,9 @@ struct Value
   }
 
   bool isNumber() const { return is<bool>() || is<Integer>() || is<double>(); }
+  bool isFunction() const {
+    return is<Function>() || is<Method>() || is<const Builtin *>();
+  }
   /// An untyped integer or bool.
   std::optional<Integer> asInteger() const;
   /// Any untyped number.
@@ -170,6 +173,10 @@ std::optional<Constant> toConstant(const Value &value);
 Value known(const Value &value);
 /// As `==` in Python. Tiles are equal if they are the same IR value.
 bool equal(const Value &left, const Value &right);
+/// As `is`: equal, and of one kind.
+inline bool isSame(const Value &left, const Value &right) {
+  return left.index() == right.index() && equal(left, right);
+}
 /// The value with each Tile in it replaced.
 Value mapTiles(const Value &value, llvm::function_ref<Tile(Tile)> replace);
 

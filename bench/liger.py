@@ -25,5 +25,6 @@ def measure(selected: Callable[[str], bool]) -> dict[str, Any]:
             if not (error := layer.worst_error()) <= TOLERANCE:
                 raise SystemExit(f"bench: error: {name} under {compiler} is wrong by {error:.3g}")
             times |= timing.race({compiler: layer.train})
-            print(f"{name}: {compiler} {times[compiler]:.0f} us, error {error:.2g}", flush=True)
+            times[f"{compiler} on the GPU"] = timing.gpu_microseconds(layer.train)
+            print(f"{name}: {times}, error {error:.2g}", flush=True)
     return {"machine": timing.describe_machine(), "layers": rows}

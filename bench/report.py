@@ -81,11 +81,17 @@ def _gpu(results: Results) -> Iterator[tuple[str, str]]:
 
 
 def _liger(results: Results) -> Iterator[tuple[str, str]]:
+    def compare(theirs: float, ours: float) -> list[str]:
+        return [f"{theirs:.0f}", f"{ours:.0f}", _ratio(theirs / ours)]
+
     rows = [
-        [name, f"{us['triton']:.0f}", f"{us['tilec']:.0f}", _ratio(us["triton"] / us["tilec"])]
+        [name]
+        + compare(us["triton"], us["tilec"])
+        + compare(us["triton on the GPU"], us["tilec on the GPU"])
         for name, us in results["layers"].items()
     ]
-    yield "liger", _table(["layer", "Triton, µs", "tilec, µs", "speed-up"], rows)
+    heads = "Triton, µs", "tilec, µs", "speed-up"
+    yield "liger", _table(["layer", *heads, *(f"GPU only: {head}" for head in heads)], rows)
 
 
 def _host(results: Results) -> Iterator[tuple[str, str]]:

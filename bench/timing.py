@@ -36,3 +36,17 @@ def race(calls: Mapping[str, Call], rounds: int = 3) -> dict[str, float]:
             time.sleep(0.06)
             times[name].append(microseconds(call, 30))
     return {name: round(statistics.median(seen), 2) for name, seen in times.items()}
+
+
+def gpu_microseconds(call: Call, repeats: int = 15) -> float:
+    """The median without the host's share: the GPU is kept busy while `call` queues its work."""
+    times = []
+    for _ in range(repeats):
+        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        torch.cuda._sleep(10_000_000)
+        start.record()
+        call()
+        end.record()
+        end.synchronize()
+        times.append(1e3 * float(start.elapsed_time(end)))
+    return round(statistics.median(times), 2)

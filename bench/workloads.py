@@ -200,7 +200,7 @@ def matmul(
 
 def linear_relu(device: str, side: int) -> Workload:
     a, b, out = torch.randn(3, side, side, dtype=torch.bfloat16, device=device)
-    bias = 64 * torch.randn_like(a[0])
+    bias = torch.randint(-64, 64, (side,), dtype=a.dtype, device=device)
 
     def launch(kernel: Any, *config: int) -> Launch:
         return product_launch(kernel, (a, b, bias, out, side, side, side), out, *config)

@@ -83,7 +83,8 @@ static Array toArray(const nb::dlpack::dltensor &tensor) {
 }
 
 std::optional<Array> python::readArray(nb::handle object) {
-  if (nb::isinstance<Array>(object))
+  static const nb::handle arrayType = nb::type<Array>();
+  if (object.type().is(arrayType))
     return nb::cast<Array>(object);
   const Exchange *exchange = findExchange(object.type());
   if (!exchange)

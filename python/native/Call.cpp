@@ -87,7 +87,7 @@ void CallReader::read(const nb::tuple &args, const nb::dict &kwargs,
     nb::raise_type_error("%s() takes %zu arguments, but was given %zu",
                          binder.kernel.c_str(), count, positional);
   key.reserve(256);
-  call.parts.reserve(count);
+  call.parts.reserve(count + 2 * kwargs.size());
   call.arguments.reserve(count);
   call.facts.reserve(count);
 

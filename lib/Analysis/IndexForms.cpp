@@ -110,12 +110,13 @@ Polynomial IndexAnalysis::describe(Value value, const Point &at,
                                        : constant.getSExtValue();
   if (APFloat number(0.0); matchPattern(value, m_ConstantFloat(&number)))
     return makeAtom({Atom::Opaque, value, {}});
+  // This comes first, since MLIR finds an owner for a carried value too.
+  if (!getIncoming(value).empty())
+    return makeAtom({Atom::Merge, value, at, overflow});
   if (auto loop = scf::getForInductionVarOwner(value))
     return *formAt(loop.getLowerBound(), {}, overflow) +
            *formAt(loop.getStep(), {}, overflow) *
                makeAtom({Atom::Counter, value, {}});
-  if (!getIncoming(value).empty())
-    return makeAtom({Atom::Merge, value, at, overflow});
 
   Operation *op = value.getDefiningOp();
   if (!op)

@@ -21,7 +21,8 @@ LaunchBounds::Kind LaunchBounds::classify(Value value) {
   if (!isa<PointerType>(value.getType()) &&
       !(value.getType().isInteger() && getElementBytes(value.getType()) >= 4))
     kind = Unknown;
-  else if (scf::ForOp loop = scf::getForInductionVarOwner(value))
+  else if (scf::ForOp loop = scf::getForInductionVarOwner(value);
+           loop && value == loop.getInductionVar())
     kind = worst(Bounded, {loop.getLowerBound(), loop.getUpperBound()});
   else if (!op)
     kind = isa<func::FuncOp>(value.getParentBlock()->getParentOp()) ? Fixed : Unknown;

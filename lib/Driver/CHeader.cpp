@@ -79,10 +79,10 @@ public:
     os << "\nstatic inline CUresult " << name << "(\n    CUstream stream, "
        << "int64_t x, int64_t y, int64_t z" << declarations << ") {\n"
        << "  unsigned grid[] = {(unsigned)x, (unsigned)y, (unsigned)z};\n"
-          "  const tilec_loaded *loaded;\n"
-          "  TILEC_TRY(tilec_check_grid(x, y, z));\n"
+          "  const tilec1_loaded *loaded;\n"
+          "  TILEC1_TRY(tilec1_check_grid(x, y, z));\n"
           "  if (!x || !y || !z)\n    return CUDA_SUCCESS;\n"
-       << "  TILEC_TRY(tilec_find(&" << program << ", &loaded));\n";
+       << "  TILEC1_TRY(tilec1_find(&" << program << ", &loaded));\n";
   }
 
   /// `firstEntry` is the place of the kernel's entries among the image's.
@@ -129,8 +129,8 @@ private:
         "(int64_t)((uint64_t){0} + (uint64_t){1})",
         "(int64_t)((uint64_t){0} - (uint64_t){1})",
         "(int64_t)((uint64_t){0} * (uint64_t){1})",
-        "tilec_div({0}, {1})",
-        "tilec_rem({0}, {1})",
+        "tilec1_div({0}, {1})",
+        "tilec1_rem({0}, {1})",
         "{0} < {1} ? {0} : {1}",
         "{0} < {1} ? {1} : {0}",
         "{0} & {1}",
@@ -202,12 +202,12 @@ private:
     os << (entry.persistent ? "grid, grid + 1, grid + 2, " : "") << "NULL};\n";
     for (auto [i, map] : enumerate(entry.tensorMaps))
       os << formatv(
-          "      TILEC_TRY(tilec_encode(\n          &map{0}, {1}, "
+          "      TILEC1_TRY(tilec1_encode(\n          &map{0}, {1}, "
           "CU_TENSOR_MAP_DATA_TYPE_UINT{2}, {3},\n          extents{0}, "
           "strides{0}, box{0}, CU_TENSOR_MAP_SWIZZLE_{4}));\n",
           i, spell(map.base), 8 * map.elementBytes, map.box.size(),
           map.swizzleBytes ? utostr(map.swizzleBytes) + "B" : "NONE");
-    os << "      return tilec_launch(loaded, " << index
+    os << "      return tilec1_launch(loaded, " << index
        << ", stream, grid, parameters);\n    }\n";
   }
 
@@ -227,7 +227,7 @@ static void writeImageData(const Compilation &compilation, StringRef program,
      << "[] = {";
   for (auto [i, c] : enumerate(compilation.text(Stage::PTX)))
     os << (i % kBytesPerLine ? "" : "\n") << unsigned{uint8_t(c)} << ',';
-  os << "0};\nstatic const tilec_entry " << program << "_entries" << arch
+  os << "0};\nstatic const tilec1_entry " << program << "_entries" << arch
      << "[] = {\n";
   for (const KernelDescription &kernel : compilation.description.kernels)
     for (const EntryDescription &entry : kernel.entries) {
@@ -264,7 +264,7 @@ Expected<std::string> writeCHeader(ArrayRef<Compilation> compilations,
                   "a header for each");
     identity += compilation.text(Stage::PTX);
   }
-  std::string program = "tilec_" + utohexstr(xxh3_64bits(identity), true);
+  std::string program = "tilec1_" + utohexstr(xxh3_64bits(identity), true);
 
   std::string text;
   raw_string_ostream os(text);
@@ -274,12 +274,12 @@ Expected<std::string> writeCHeader(ArrayRef<Compilation> compilations,
      << formatv("\n#ifndef {0}_H\n#define {0}_H\n", StringRef(program).upper());
   for (const Compilation &compilation : compilations)
     writeImageData(compilation, program, os);
-  os << "\nstatic const tilec_image " << program << "_images[] = {\n";
+  os << "\nstatic const tilec1_image " << program << "_images[] = {\n";
   for (const Compilation &compilation : compilations)
     os << formatv("    {{{1}, {0}_ptx{1}, {0}_entries{1}, {2}},\n", program,
                   compilation.description.arch,
                   countEntries(compilation.description.kernels));
-  os << formatv("};\nstatic tilec_program {0} = {{\n    {0}_images, {1}, "
+  os << formatv("};\nstatic tilec1_program {0} = {{\n    {0}_images, {1}, "
                 "PTHREAD_MUTEX_INITIALIZER, NULL};\n",
                 program, compilations.size());
 

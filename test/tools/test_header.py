@@ -76,5 +76,14 @@ def test_names_and_types_of_every_kind_make_valid_c(tile_opt, build_and_run):
     assert build_and_run("main.c") == "-798.25"
 
 
+def test_it_can_be_included_beside_the_c_api(tile_opt, shell, driver, examples):
+    tile_opt("scale.tile", "--emit=c", "-o", "scale.h")
+    Path("main.c").write_text('#include "scale.h"\n#include <tilec.h>\n')
+    api = examples.parent / "include/tile/CAPI"
+    assert (
+        shell("cc", *STRICT, "-fsyntax-only", "-isystem", driver.include, "-I", api, "main.c") == ""
+    )
+
+
 def test_a_prefix_must_be_a_name(tile_opt):
     assert "cannot start a name" in tile_opt.error("scale.tile", "--emit=c", "--prefix=a-b")

@@ -4,8 +4,9 @@ import base64
 import json
 import os
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 from . import _native, cache, devices
 from ._native import HOST, Call, Entries, Executable, Stage
@@ -13,23 +14,27 @@ from .progress import Progress
 from .symbols import Watch
 
 
+class Lowered(NamedTuple):
+    """A kernel after the front end."""
+
+    name: str
+    ir: str
+    device: int
+    watches: list[Watch]
+    launch: Callable[..., "CompiledKernel"]  # the kernel's own, with this call's launch options
+
+
 class CompiledKernel:
     """What a launch returns. Its properties show what the compiler made of the kernel."""
 
-    def __init__(
-        self, name: str, ir: str, entries: Entries, device: int, watches: list[Watch]
-    ) -> None:
-        self.name = name
-        self.ir = ir
-        """The kernel in the tile dialect, as `tile-opt` reads it."""
-        self.device = device
-        self.watches = watches
+    def __init__(self, lowered: Lowered, entries: Entries) -> None:
+        self.name, self.ir, self.device, self.watches, _ = self._lowered = lowered
         self._entries = entries
 
         # The IR holds all that source, helpers, globals, facts, options and architecture decide.
-        ptxas = _native.find_ptxas() if device != HOST else ""
+        ptxas = _native.find_ptxas() if self.device != HOST else ""
         tools = [_identify(path) for path in (ptxas, _native.find_libdevice())]
-        self.digest = cache.key_of(ir, entries.name, tools)
+        self.digest = cache.key_of(self.ir, entries.name, tools)
         code = cache.read("kernels", self.digest)
         if code is None:
             code = self._compile(assemble=bool(ptxas))
@@ -40,7 +45,7 @@ class CompiledKernel:
         self._description: str = code["description"]
         self._executable = Executable(self._description, self.ptx, self.cubin)
         self.try_launch: Callable[[Call, object], bool] = (
-            self._simulate if device == HOST else self._executable.launch
+            self._simulate if self.device == HOST else self._executable.launch
         )
         """Launches, unless the call does not meet the conditions that this code assumes."""
 
@@ -81,7 +86,21 @@ class CompiledKernel:
     @cached_property
     def plain(self) -> "CompiledKernel":
         """The same kernel, with no conditions."""
-        return CompiledKernel(self.name, self.ir, Entries.PLAIN, self.device, self.watches)
+        return CompiledKernel(self._lowered, Entries.PLAIN)
+
+    @property
+    def metadata(self) -> SimpleNamespace:
+        """The block's `num_warps` and bytes of `shared` memory, as Triton names them."""
+        entry = self.description["kernels"][0]["entries"][0]
+        warps, shared = entry["threads"] // 32, entry["shared_bytes"]
+        return SimpleNamespace(name=self.name, num_warps=warps, shared=shared)
+
+    def __getitem__(self, grid: object) -> Callable[..., "CompiledKernel"]:
+        """Launches the kernel with the same options. It takes every argument, constants too."""
+        return partial(self._lowered.launch, grid)
+
+    def _init_handles(self) -> None:
+        """Triton programs call this before they read `n_regs`, which here loads the code itself."""
 
     def __repr__(self) -> str:
         return f"<compiled kernel {self.name} {self.digest[:12]}>"

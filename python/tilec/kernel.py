@@ -8,7 +8,7 @@ from typing import Any
 from . import devices
 from ._native import HOST, Binder, Call, Declaration, Entries, Program, Slot, Stage, is_unchanged
 from .arguments import adapt, is_dtype, stand_in
-from .compiled import CompiledKernel
+from .compiled import CompiledKernel, Lowered
 from .options import read_options
 from .symbols import Resolver
 
@@ -140,12 +140,14 @@ class Kernel(Launchable):
         options.checked |= self._debug or (call is not None and device == HOST)
 
         resolver = Resolver()
-        lowered = self.parse(resolver).lower(self._declaration.name, call, resolver, options)
-        for line in lowered.printed:
+        result = self.parse(resolver).lower(self._declaration.name, call, resolver, options)
+        for line in result.printed:
             print(line)
-        entries = Entries.FASTEST if call else Entries.ALL
-        ir = lowered.text(Stage.TILE)
-        return CompiledKernel(self.__name__, ir, entries, device, resolver.watches)
+        launch = partial(
+            self.launch, **{k: v for k, v in kwargs.items() if k not in self.arg_names}
+        )
+        lowered = Lowered(self.__name__, result.text(Stage.TILE), device, resolver.watches, launch)
+        return CompiledKernel(lowered, Entries.FASTEST if call else Entries.ALL)
 
     @cached_property
     def _declaration(self) -> Declaration:

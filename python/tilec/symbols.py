@@ -94,7 +94,8 @@ class Resolver:
     def _watch(self, holder: object, name: str, value: object) -> Symbol | None:
         if value is _MISSING:
             return None
-        self._watches[id(holder), name] = holder, name, value
+        snapshot = value.copy() if type(value) is list else value
+        self._watches[id(holder), name] = holder, name, snapshot
         return self(value)
 
 

@@ -215,8 +215,12 @@ def test_inspection(scale, x):
     assert compiled.description["kernels"][0]["entries"][0]["threads"] == 64
 
 
-def test_warmup_takes_dtypes_for_arrays(scale):
-    assert ".entry scale" in scale.warmup(np.dtype("f4"), np.dtype("f4"), 96, 2.0, grid=(1,)).ptx
+def test_warmup_takes_dtypes_for_arrays(scale, x):
+    compiled = scale.warmup(x.dtype, x.dtype, 96, 2.0, num_warps=2, grid=(1,))
+    assert (compiled.metadata.num_warps, compiled.metadata.shared) == (2, 0)
+    out = np.zeros_like(x)
+    assert compiled[(2, 1, 1)](x, out, 96, 2.0, 48).metadata.num_warps == 2
+    assert (out[:96] == 2 * x[:96]).all()
 
 
 def test_architecture_comes_from_the_environment(scale, x, monkeypatch):

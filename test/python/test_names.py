@@ -43,6 +43,8 @@ def test_closure():
     assert result_of(kernel) == 6
     weights = [1, 4]
     assert result_of(kernel) == 12
+    weights[1] = 5
+    assert result_of(kernel) == 15
 
 
 def test_attributes_and_enums():

@@ -137,6 +137,13 @@ Value Step::floating() const {
     return narrowFloat(t, in[0], target,
                        narrow.getRoundingmode() ==
                            arith::RoundingMode::toward_zero);
+  if (isa<arith::SIToFPOp, arith::UIToFPOp>(op) && target.isFloat(8)) {
+    // Every integer that f32 rounds is far beyond the largest fp8.
+    Step wide{t, op, resultIndex, t.getF32Type(), in};
+    Value number = isa<arith::SIToFPOp>(op) ? wide.as<LLVM::SIToFPOp>()(op)
+                                            : wide.as<LLVM::UIToFPOp>()(op);
+    return narrowFloat(t, number, target, false);
+  }
   if (source.isFloat(8) || target.isFloat(8))
     return {};
   return TypeSwitch<Operation *, Value>(op)

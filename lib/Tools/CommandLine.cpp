@@ -163,7 +163,7 @@ int runTool(int argc, char **argv, StringRef name, StringRef usage,
   // A short process is better off with heaps that grow in large steps.
   mallopt(M_TOP_PAD, 16 << 20);
 #endif
-  cl::list<std::string> arguments(cl::Positional, cl::desc(usage));
+  Flags arguments("", "", usage, cl::Positional);
   for (auto &[flag, option] : cl::getRegisteredOptions())
     if (option->getOptionHiddenFlag() == cl::NotHidden &&
         !is_contained(option->Categories, &getFlagCategory()))

@@ -21,6 +21,9 @@ struct DescribedFlag : Option {
       : Option(name, llvm::cl::value_desc(value), llvm::cl::desc(help),
                llvm::cl::cat(getFlagCategory()), modifiers...) {}
 
+  /// So that one process can run a tool many times.
+  ~DescribedFlag() override { this->removeArgument(); }
+
   bool isGiven() const { return this->getNumOccurrences() > 0; }
 };
 

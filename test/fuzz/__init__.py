@@ -1,0 +1,1 @@
+"""A differential fuzzer: random programs, run by tile-run and by NumPy."""

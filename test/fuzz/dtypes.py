@@ -1,0 +1,109 @@
+"""The language's types, in NumPy. Every float is held as a float64 that its type can represent."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Undefined(Exception):
+    """The program is invalid, or has more than one right result."""
+
+
+def require(condition: Any, what: str) -> None:
+    if not np.all(condition):
+        raise Undefined(what)
+
+
+@dataclass(frozen=True)
+class DType:
+    name: str
+    bits: int
+    digits: int = 0
+    """A float's significant bits."""
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_float(self) -> bool:
+        return self.digits > 0
+
+    @property
+    def is_signed(self) -> bool:
+        return self.name[0] == "i"
+
+    @property
+    def is_integer(self) -> bool:
+        return self.name[0] in "iu"
+
+    @property
+    def held_as(self) -> np.dtype[Any]:
+        if self.is_integer:
+            return np.dtype(f"{self.name[0]}{self.bits // 8}")
+        return np.dtype(float if self.is_float else bool)
+
+    @property
+    def _bias(self) -> int:
+        return (1 << (self.bits - self.digits - 1)) - 1
+
+    def convert(self, values: Array) -> Array:
+        if self.is_float:
+            return self._round(values)
+        if self.is_integer and values.dtype == float:
+            limits = np.iinfo(self.held_as)
+            require((values >= limits.min) & (values < limits.max), "a float out of range")
+        return values.astype(self.held_as)
+
+    def _round(self, values: Array) -> Array:
+        wide = values.astype(float)
+        largest = np.abs(wide).max()
+        require(largest < 2.0 ** min(self._bias, 53), "a float too large")
+        if self.bits == 64:
+            return wide
+        last_place = np.maximum(np.frexp(wide)[1], 2 - self._bias) - self.digits
+        return np.asarray(np.ldexp(np.rint(np.ldexp(wide, -last_place)), last_place))
+
+    def encode(self, values: Array) -> Array:
+        """The values as memory has them; as unsigned bits, for a type that NumPy lacks."""
+        if self is BF16:
+            return np.asarray(values.astype("f4").view("u4") >> 16, "u2")
+        if self is F8E5M2:
+            return np.asarray(values.astype("f2").view("u2") >> 8, "u1")
+        if self is F8E4M3:
+            bits = (values / 256).astype("f2").view("u2")
+            return np.asarray(bits >> 15 << 7 | bits >> 7 & 127, "u1")
+        return values.astype(f"f{self.bits // 8}") if self.is_float else values
+
+    def decode(self, stored: Array) -> Array:
+        if self is BF16:
+            return np.asarray(stored.astype("u4") << 16).view("f4")
+        if self is F8E5M2:
+            return np.asarray(stored.astype("u2") << 8).view("f2")
+        if self is F8E4M3:
+            bits = stored.astype("u2")
+            return np.asarray((bits >> 7 << 15 | (bits & 127) << 7).view("f2") * 256)
+        return stored
+
+
+BOOL = DType("bool", 1)
+INTEGERS = [DType(f"{sign}{bits}", bits) for sign in "iu" for bits in (8, 16, 32, 64)]
+I8, I16, I32, I64, U8, U16, U32, U64 = INTEGERS
+F8E4M3, F8E5M2 = DType("f8e4m3", 8, 4), DType("f8e5m2", 8, 3)
+F16, BF16 = DType("f16", 16, 11), DType("bf16", 16, 8)
+F32, F64 = DType("f32", 32, 24), DType("f64", 64, 53)
+DTYPES = [BOOL, *INTEGERS, F8E4M3, F8E5M2, F16, BF16, F32, F64]
+
+
+def promote(a: DType, b: DType) -> DType:
+    if a is b:
+        return a
+    for dtype in (F64, F32, F16):
+        if dtype in (a, b):
+            return dtype
+    if a.is_float or b.is_float:
+        return F16 if {a, b} == {F8E4M3, F8E5M2} else F32
+    return max(a, b, key=lambda dtype: (dtype.bits, not dtype.is_signed))

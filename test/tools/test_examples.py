@@ -64,7 +64,8 @@ def test_cupy_alone_launches_the_plain_entry(needs_gpu, tile_opt, tile_run, word
     threads, shared = (
         int(re.search(rf"(\d+) {unit}", comment)[1]) for unit in ("threads", "bytes")
     )
-    function = cupy.RawModule(path="k.ptx").get_function(name)
+    # CuPy remembers modules by their paths.
+    function = cupy.RawModule(path=str(Path("k.ptx").resolve())).get_function(name)
     function.max_dynamic_shared_size_bytes = shared
     function(grid, (threads,), tuple(arguments.values()), shared_mem=shared)
 

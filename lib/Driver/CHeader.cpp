@@ -2,6 +2,8 @@
 
 #include "tile/Driver/CHeader.h"
 
+#include "tile/Runtime/Kernel.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -89,15 +91,7 @@ public:
   void writeImage(const KernelDescription &kernel, unsigned arch,
                   size_t firstEntry) {
     os << "  if (loaded->image->arch == " << arch << ") {\n";
-    std::vector<HostValue> used;
-    for (const EntryDescription &entry : kernel.entries) {
-      append_range(used, entry.conditions);
-      for (const TensorMapDescription &map : entry.tensorMaps) {
-        used.push_back(map.base);
-        append_range(used, concat<const HostValue>(map.extents, map.strides));
-      }
-    }
-    writeSteps(kernel, used, "    ");
+    writeSteps(kernel, getEntrySteps(kernel), "    ");
     for (const EntryDescription &entry : kernel.entries)
       writeEntry(entry, firstEntry++);
     os << "  }\n";
@@ -109,7 +103,7 @@ public:
                              StringRef general) {
     os << "\nstatic inline CUresult " << name << "(\n    CUstream stream"
        << declarations << ") {\n";
-    writeSteps(kernel, kernel.grid, "  ");
+    writeSteps(kernel, getGridSteps(kernel), "  ");
     os << "  return " << general << "(stream";
     for (size_t axis = 0; axis < 3; ++axis)
       os << ", "
@@ -152,20 +146,11 @@ private:
                    spell(step.b));
   }
 
-  /// Writes the steps that `results` depend on.
-  void writeSteps(const KernelDescription &kernel, ArrayRef<HostValue> results,
+  void writeSteps(const KernelDescription &kernel, ArrayRef<HostValue> steps,
                   StringRef indent) {
-    std::vector<bool> isUsed(kernel.steps.size());
-    for (HostValue result : results)
-      isUsed[result] = true;
-    for (size_t i = kernel.steps.size(); i--;)
-      if (const HostStep &step = kernel.steps[i];
-          isUsed[i] && step.kind >= HostStep::Add)
-        isUsed[step.a] = isUsed[step.b] = true;
-    for (auto [i, step] : enumerate(kernel.steps))
-      if (isUsed[i])
-        os << indent << "const int64_t s" << i << " = " << spell(step, kernel)
-           << ";\n";
+    for (HostValue step : steps)
+      os << indent << "const int64_t " << spell(step) << " = "
+         << spell(kernel.steps[step], kernel) << ";\n";
   }
 
   void writeMapArguments(const TensorMapDescription &map, size_t index) {

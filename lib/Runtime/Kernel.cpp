@@ -1,9 +1,10 @@
-// Follows a launch description: evaluates its steps, picks an entry, and
-// launches that on the GPU or in the simulator.
+// Loads a kernel, and launches the entry that suits a call on the GPU or in the
+// simulator.
 
 #include "tile/Runtime/Kernel.h"
 
 #include "CudaApi.h"
+#include "HostSteps.h"
 
 #include <atomic>
 #include <mutex>
@@ -16,88 +17,7 @@ using cuda::api;
 using cuda::check;
 using cuda::Status;
 
-static int64_t combine(HostStep::Kind kind, int64_t a, int64_t b) {
-  uint64_t x = a, y = b;
-  switch (kind) {
-  case HostStep::Add:
-    return static_cast<int64_t>(x + y);
-  case HostStep::Sub:
-    return static_cast<int64_t>(x - y);
-  case HostStep::Mul:
-    return static_cast<int64_t>(x * y);
-  case HostStep::Div:
-    return b == 0 ? 0 : b == -1 ? static_cast<int64_t>(-x) : a / b;
-  case HostStep::Rem:
-    return b == 0 || b == -1 ? 0 : a % b;
-  case HostStep::Min:
-    return std::min(a, b);
-  case HostStep::Max:
-    return std::max(a, b);
-  case HostStep::And:
-    return a & b;
-  case HostStep::Or:
-    return a | b;
-  case HostStep::Xor:
-    return a ^ b;
-  case HostStep::Shl:
-    return static_cast<int64_t>(x << (y & 63));
-  case HostStep::Shr:
-    return a >> (y & 63);
-  case HostStep::Less:
-    return a < b;
-  default:
-    return a == b;
-  }
-}
-
 namespace {
-
-/// A tensor map's arguments for one call, as the driver takes them.
-struct TensorView {
-  void *base;
-  std::array<uint64_t, TensorMapDescription::kMaxRank> extents, strides;
-};
-
-/// The value of every step for one call.
-class Call {
-public:
-  Call(const KernelDescription &kernel, ArrayRef<Argument> arguments,
-       const Grid &grid)
-      : kernel(kernel) {
-    for (const HostStep &step : kernel.steps) {
-      if (step.kind == HostStep::Constant)
-        values.push_back(step.a);
-      else if (step.kind == HostStep::Parameter)
-        values.push_back(signExtend(arguments[step.a],
-                                    kernel.parameters[step.a].getBytes()));
-      else if (step.kind == HostStep::Grid)
-        values.push_back(grid[step.a]);
-      else
-        values.push_back(combine(step.kind, values[step.a], values[step.b]));
-    }
-  }
-
-  int64_t operator[](HostValue value) const { return values[value]; }
-
-  const EntryDescription *select() const {
-    for (const EntryDescription &entry : kernel.entries)
-      if (all_of(entry.conditions, [&](HostValue v) { return values[v] != 0; }))
-        return &entry;
-    return nullptr;
-  }
-
-  TensorView getView(const TensorMapDescription &map) const {
-    TensorView view = {reinterpret_cast<void *>(values[map.base]), {}, {}};
-    auto get = [&](HostValue value) { return values[value]; };
-    transform(map.extents, view.extents.begin(), get);
-    transform(map.strides, view.strides.begin(), get);
-    return view;
-  }
-
-private:
-  const KernelDescription &kernel;
-  SmallVector<int64_t, 512> values;
-};
 
 struct alignas(64) TensorMap {
   sim::TensorMapBytes bytes;
@@ -168,7 +88,9 @@ struct Kernel::Cache {
 
 Kernel::Kernel(KernelDescription description, std::string ptx,
                std::string cubin)
-    : description(std::move(description)), ptx(std::move(ptx)),
+    : description(std::move(description)),
+      gridSteps(getGridSteps(this->description)),
+      entrySteps(getEntrySteps(this->description)), ptx(std::move(ptx)),
       cubin(std::move(cubin)), cache(std::make_unique<Cache>()) {}
 
 Kernel::~Kernel() = default;
@@ -298,7 +220,7 @@ std::optional<Grid> Kernel::getGrid(ArrayRef<Argument> arguments) const {
   if (description.grid.empty())
     return std::nullopt;
   Grid grid = {1, 1, 1};
-  Call call(description, arguments, grid);
+  HostValues call(description, gridSteps, arguments, grid);
   for (auto [axis, extent] : enumerate(description.grid))
     grid[axis] = call[extent];
   return grid;
@@ -306,7 +228,7 @@ std::optional<Grid> Kernel::getGrid(ArrayRef<Argument> arguments) const {
 
 const EntryDescription *Kernel::select(ArrayRef<Argument> arguments,
                                        const Grid &grid) const {
-  return Call(description, arguments, grid).select();
+  return HostValues(description, entrySteps, arguments, grid).select();
 }
 
 static Error encode(TensorMap &result, const TensorMapDescription &map,
@@ -330,7 +252,7 @@ Expected<bool> Kernel::launch(ArrayRef<Argument> arguments, const Grid &grid,
     return error;
   if (isEmpty(grid))
     return true;
-  Call call(description, arguments, grid);
+  HostValues call(description, entrySteps, arguments, grid);
   const EntryDescription *entry = call.select();
   if (!entry)
     return false;
@@ -389,7 +311,7 @@ Kernel::simulate(ArrayRef<Argument> arguments, const Grid &grid,
     return error;
   if (isEmpty(grid))
     return sim::Result();
-  Call call(description, arguments, grid);
+  HostValues call(description, entrySteps, arguments, grid);
   const EntryDescription *entry = call.select();
   if (!entry)
     return std::nullopt;

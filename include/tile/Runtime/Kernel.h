@@ -14,6 +14,10 @@ namespace tile {
 /// How many programs run along each axis. A zero launches nothing.
 using Grid = std::array<int64_t, 3>;
 
+/// The steps, in order, that a kernel's declared grid or its entries depend on.
+std::vector<HostValue> getGridSteps(const KernelDescription &kernel);
+std::vector<HostValue> getEntrySteps(const KernelDescription &kernel);
+
 /// Threads may share a kernel. `arguments` has one value for each of the
 /// description's parameters. All errors are Failures.
 class Kernel {
@@ -62,6 +66,8 @@ private:
   llvm::Expected<const Loaded *> getLoaded() const;
 
   KernelDescription description;
+  /// What the declared grid depends on, and what the entries do.
+  std::vector<HostValue> gridSteps, entrySteps;
   std::string ptx, cubin;
   std::unique_ptr<Cache> cache;
 };

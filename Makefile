@@ -1,7 +1,7 @@
 # make demo       build, then compile and run the four main examples
 # make test       build, then run every test
 # make lint       check formatting, and run clang-tidy, ruff and mypy
-# make sanitize   run the tools' tests under AddressSanitizer and UndefinedBehaviorSanitizer
+# make sanitize   run all tests but Python's under AddressSanitizer and UndefinedBehaviorSanitizer
 # make install    install under PREFIX
 #
 # Each first installs what the machine lacks. CMAKE_FLAGS and PYTEST_FLAGS are passed on.
@@ -53,10 +53,12 @@ lint: build
 	mypy
 	python .ci/tidy.py "$(BUILD)"
 
-# Python and the C programs that the tests build cannot load a sanitized library.
+# Python and the C programs that the tests build cannot load a sanitized library. LLVM's own
+# libraries are not instrumented, so they do not keep up the marks on containers and arenas.
+sanitize: export ASAN_OPTIONS = allow_user_poisoning=0:detect_container_overflow=0:allocator_may_return_null=1
 sanitize:
-	$(MAKE) test BUILD="$(BUILD)-sanitize" PURPOSE=sanitize CMAKE_FLAGS=-DTILE_SANITIZE=ON \
-	  PYTEST_FLAGS="test/execution test/tools"
+	$(MAKE) test BUILD="$(BUILD)-sanitize" PURPOSE=sanitize PYTEST_FLAGS=--ignore=test/python \
+	  CMAKE_FLAGS="-DTILE_SANITIZE=ON -DCMAKE_CXX_FLAGS_RELEASE=-O1"
 
 install: build
 	$(ENTER)

@@ -30,13 +30,13 @@ def find_inputs(build: Path) -> dict[Path, list[Path]]:
     inputs = {}
     for record in output_of("ninja", "-C", build, "-t", "deps").split("\n\n"):
         files = [Path(os.path.normpath(build / line.strip())) for line in record.splitlines()[1:]]
-        if files:
-            inputs[files[0]] = [file for file in files if file.is_relative_to(ROOT)]
+        ours = [file for file in files if file.is_relative_to(ROOT) and file.suffix != ".pch"]
+        inputs |= {file: ours for file in ours if file.suffix == ".cpp"}
     return inputs
 
 
 def check(source: Path, inputs: list[Path], build: Path, version: str) -> bool:
-    contents = [digest(file) for file in [ROOT / ".clang-tidy", *inputs] if file.suffix != ".pch"]
+    contents = [digest(file) for file in [ROOT / ".clang-tidy", *inputs]]
     stamp = PASSED / hashlib.sha256(b"".join([version.encode(), *contents])).hexdigest()
     if stamp.exists():
         return True

@@ -18,8 +18,9 @@ int main(void) {
   tilec_module *module;
   expect(tilec_compile(NULL, "scale.tile", options, 4, &module),
          TILEC_ERROR_USAGE, "no option 'fast'");
-  expect(tilec_compile("@kernel\ndef k():\n  f()\n", "k.tile", NULL, 0, &module),
-         TILEC_ERROR_COMPILE, "k.tile:3:3: error: ");
+  expect(
+      tilec_compile("@kernel\ndef k():\n  f()\n", "k.tile", NULL, 0, &module),
+      TILEC_ERROR_COMPILE, "k.tile:3:3: error: ");
   assert(!module);
   assert(!tilec_compile(NULL, "scale.tile", options, 3, &module));
   assert(strstr(tilec_module_get_ptx(module), ".target sm_86"));

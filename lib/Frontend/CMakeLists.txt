@@ -13,6 +13,7 @@ tile_library(Frontend MLIR
   Builtins/Builtin.cpp Builtins/Constants.cpp Builtins/Debug.cpp
   Builtins/Libdevice.cpp Builtins/Math.cpp Builtins/Memory.cpp
   Builtins/PythonMath.cpp Builtins/Reductions.cpp Builtins/Shapes.cpp
+  Builtins/Strings.cpp
   Interpreter/Attributes.cpp Interpreter/Branches.cpp Interpreter/Calls.cpp
   Interpreter/Expressions.cpp Interpreter/Interpreter.cpp Interpreter/Join.cpp
   Interpreter/LoopBody.cpp Interpreter/Loops.cpp Interpreter/Statements.cpp

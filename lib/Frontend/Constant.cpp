@@ -78,7 +78,12 @@ static std::string spell(double value) {
   if (std::isnan(value))
     return "nan";
   char buffer[32];
-  std::string text(buffer, std::to_chars(buffer, std::end(buffer), value).ptr);
+  bool isPlain =
+      value == 0 || (std::abs(value) >= 1e-4 && std::abs(value) < 1e16);
+  auto style =
+      isPlain ? std::chars_format::fixed : std::chars_format::scientific;
+  std::string text(buffer,
+                   std::to_chars(buffer, std::end(buffer), value, style).ptr);
   return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
 }
 

@@ -60,13 +60,16 @@ struct Builtin {
 
 /// Those that emit nothing for constants, and so work outside kernels too.
 ArrayRef<Builtin> constantBuiltins();
+ArrayRef<Builtin> stringBuiltins();
+ArrayRef<Builtin> pythonMathBuiltins();
+
+/// Those that need a kernel.
 ArrayRef<Builtin> shapeBuiltins();
 ArrayRef<Builtin> memoryBuiltins();
 ArrayRef<Builtin> mathBuiltins();
 ArrayRef<Builtin> reductionBuiltins();
 ArrayRef<Builtin> debugBuiltins();
 
-bool isConstantBuiltin(const Builtin &builtin);
 bool isBuiltin(const Value &value, StringRef name);
 
 std::optional<Value> lookupInLibdevice(StringRef name);

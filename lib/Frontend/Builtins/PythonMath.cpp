@@ -43,11 +43,7 @@ static Expected<Value> apply(Call &call) {
 
 static const Builtin pythonMath{"_math(name, x)", apply};
 
-bool isConstantBuiltin(const Builtin &builtin) {
-  ArrayRef<Builtin> table = constantBuiltins();
-  return &builtin == &pythonMath || (!std::less()(&builtin, table.begin()) &&
-                                     std::less()(&builtin, table.end()));
-}
+ArrayRef<Builtin> pythonMathBuiltins() { return pythonMath; }
 
 std::optional<Value> lookupInPythonMath(StringRef name) {
   static constexpr std::pair<StringRef, double> numbers[] = {

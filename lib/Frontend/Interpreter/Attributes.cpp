@@ -100,6 +100,8 @@ std::optional<Value> Interpreter::findAttribute(const Value &object,
     return method(library.lookup("_descriptor_" + name.str()), object);
   if (tuple && tuple->kind == Tuple::BlockPointer)
     return method(library.lookup("_block_" + name.str()), object);
+  if (object.is<std::string>())
+    return method(library.lookup("_string_" + name.str()), object);
   if (name == "bit_length" && known(object).is<Integer>())
     return method(library.lookup("_bit_length"), known(object));
   std::optional<Tile> tile;

@@ -10,7 +10,7 @@ namespace tile::frontend {
 
 /// A function's name as its caller knows it.
 static StringRef publicName(StringRef name) {
-  for (StringRef prefix : {"_triton_", "_descriptor_", "_block_"})
+  for (StringRef prefix : {"_triton_", "_descriptor_", "_block_", "_string_"})
     name.consume_front(prefix);
   return name.empty() ? "lambda" : name;
 }
@@ -74,7 +74,7 @@ Expected<Value> Interpreter::call(const Value &callee, Arguments arguments) {
 
   const Builtin &builtin = **callee.as<const Builtin *>();
   StringRef name = publicName(builtin.name());
-  if (!emitter && !isConstantBuiltin(builtin))
+  if (!emitter && session.library.needsKernel(builtin))
     return fail("{}() can only be called in a kernel", name);
   const Function &signature = session.library.signatureOf(builtin);
   Call bound{*this, name, (*signature.definition)[0],

@@ -94,8 +94,10 @@ Expected<Value> Interpreter::lookup(StringRef name) {
        outer = outer->function.enclosing
                    ? outer->function.enclosing->lock().get()
                    : nullptr)
-    if (const Value *local = outer->variables.find(name))
+    if (const Value *local = outer->variables.find(name)) {
+      outer->unsharedLists.erase(name);
       return *local;
+    }
   if (std::optional<Value> global =
           function.globals->lookup(name, frame->before))
     return *global;

@@ -74,6 +74,9 @@ struct Frame : std::enable_shared_from_this<Frame> {
   Variables variables;
   /// The variables that are annotated `const`.
   llvm::DenseSet<StringRef> constants;
+  /// At compile time, those that hold a list that nothing else has seen, so
+  /// that `append` can change it by rebinding the name.
+  llvm::DenseSet<StringRef> unsharedLists;
   unsigned loops = 0;
   /// Where a helper was called.
   std::optional<mlir::Location> callSite;

@@ -125,6 +125,7 @@ private:
   Error execute(const Node &node);
   Error executeKind(const Node &node);
   Error executeAssignment(const Node &node);
+  Error executeCall(const Node &node);
   Error executeIf(ArrayRef<const Node *> clauses);
   Error executeReturn(const Node &node);
   Expected<Value> decay(const Value &value);

@@ -58,6 +58,8 @@ Error Interpreter::executeKind(const Node &node) {
                        operands)
         .takeError();
   }
+  case Node::Call:
+    return executeCall(node);
   case Node::Function:
     variables().set(node.text, makeClosure(node));
     return Error::success();
@@ -94,12 +96,30 @@ Error Interpreter::executeAssignment(const Node &node) {
        node.children.drop_back(node.kind == Node::Annotated ? 2 : 1))
     TRY(assign(*target,
                target->kind == Node::Subscript ? value : TRY(decay(value))));
+  if (runsAtCompileTime() && node.children.size() == 2 &&
+      node[0].kind == Node::Name && node[1].kind == Node::List)
+    frame->unsharedLists.insert(node[0].text);
+  return Error::success();
+}
+
+/// `list.append(member)`, or else any other call.
+Error Interpreter::executeCall(const Node &node) {
+  const Node &callee = node[0];
+  if (callee.kind != Node::Attribute || callee.text != "append" ||
+      callee[0].kind != Node::Name || node.children.size() != 2 ||
+      !frame->unsharedLists.contains(callee[0].text))
+    return evaluate(node).takeError();
+  Value member = TRY(makeTuple({TRY(evaluate(node[1]))}));
+  TRY(assign(callee[0],
+             TRY(foldBinary(Operator::Add, TRY(evaluate(callee[0])), member))));
+  frame->unsharedLists.insert(callee[0].text);
   return Error::success();
 }
 
 Error Interpreter::assign(const Node &target, const Value &value) {
   if (target.kind == Node::Name) {
     variables().set(target.text, value);
+    frame->unsharedLists.erase(target.text);
     return Error::success();
   }
   if (target.kind == Node::Tuple || target.kind == Node::List)

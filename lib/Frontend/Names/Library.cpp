@@ -11,8 +11,14 @@ static constexpr const char *sources[] = {
 
 Library::Library() {
   for (ArrayRef<Builtin> table :
-       {constantBuiltins(), shapeBuiltins(), memoryBuiltins(), mathBuiltins(),
-        reductionBuiltins(), debugBuiltins()})
+       {constantBuiltins(), stringBuiltins(), pythonMathBuiltins()})
+    for (const Builtin &builtin : table) {
+      values[builtin.name()] = &builtin;
+      workOutsideKernels.insert(&builtin);
+    }
+  for (ArrayRef<Builtin> table :
+       {shapeBuiltins(), memoryBuiltins(), mathBuiltins(), reductionBuiltins(),
+        debugBuiltins()})
     for (const Builtin &builtin : table)
       values[builtin.name()] = &builtin;
   for (const DTypeInfo &dtype : kDTypes)

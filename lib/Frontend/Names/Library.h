@@ -27,6 +27,10 @@ public:
   /// The builtin as a function without a body.
   const Function &signatureOf(const Builtin &builtin);
 
+  bool needsKernel(const Builtin &builtin) const {
+    return !workOutsideKernels.contains(&builtin);
+  }
+
   // PythonModules.cpp
 
   /// Whether the dotted name lies in a module that the library stands for.
@@ -41,6 +45,7 @@ private:
   Function declare(const SourceFile &file, const Node &definition);
 
   llvm::StringMap<Value> values;
+  llvm::DenseSet<const Builtin *> workOutsideKernels;
   std::map<const Builtin *, Function> signatures;
   std::vector<std::unique_ptr<SourceFile>> files;
   size_t filesParsed = 0;

@@ -341,7 +341,8 @@ void Lexer::decodeEscape(const Quoting &quoting, std::string &decoded) {
   }
 }
 
-/// Reads `{expression=!r:specification}` and keeps the expression.
+/// Reads `{expression=!r:specification}` and keeps the expression and the
+/// colon.
 Error Lexer::lexField(const Quoting &quoting) {
   TRY(lexPunctuation());
   size_t depth = brackets.size();
@@ -356,6 +357,8 @@ Error Lexer::lexField(const Quoting &quoting) {
     ++at;
   if (atEnd())
     return file.error(quoting.start, "this string is never closed");
+  if (peek() == ':' && peek(1) != '}')
+    tokens.push_back({Token::Fixed, here(), at + 1, ":"});
   size_t kept = tokens.size();
   TRY(lexStringText(quoting, /*isSpecification=*/true));
   tokens.resize(kept);

@@ -216,6 +216,8 @@ const Node *Parser::parseStrings() {
       inFormat = !inFormat;
     } else if (inFormat && accept("{")) {
       parts.push_back(parseExpressions());
+      if (accept(":"))
+        parts.back() = make(Node::Foreign, token, {}, "a format specification");
       expect("}");
     } else {
       return parts.size() == 1 ? parts[0] : make(Node::Format, first, parts);

@@ -208,6 +208,9 @@ std::string describe(const Value &value) {
     return "'" + name->path + "'";
   if (value.is<None>())
     return "None";
+  if (const std::string *text = value.as<std::string>();
+      text && text->size() > 40)
+    return "a string";
   if (std::optional<Constant> constant = toConstant(value))
     return "the constant " + toString(*constant);
   if (value.is<Ellipsis>())

@@ -109,8 +109,8 @@ def k(bias, n, HAS_BIAS: const, BLOCK: const): pass
 
 TEST(Constants, ReadBackAsTheyAreSpelt) {
   for (const char *text :
-       {"None", "True", "-18446744073709551616", "0.1", "1e+100", "2.0", "-0.0",
-        "-inf", "nan", "'it\\'s\\x0A'", "bf16", "()", "(1, ('a',))"})
+       {"None", "True", "-18446744073709551616", "0.1", "1e+100", "100000.0",
+        "-0.0", "-inf", "nan", "'it\\'s\\x0A'", "bf16", "()", "(1, ('a',))"})
     EXPECT_EQ(toString(llvm::cantFail(parseConstant(text))), text);
   EXPECT_EQ(toString(llvm::cantFail(parseConstant("[tl.int1, fp8e5, 0x10]"))),
             "(bool, f8e5m2, 16)");

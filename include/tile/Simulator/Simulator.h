@@ -87,7 +87,8 @@ struct Launch {
 struct Options {
   /// Chooses the order in which the warps of a block take turns.
   uint64_t seed = 0;
-  /// How many warp instructions one program may execute.
+  /// How many steps one program may take. Steps cost about the same: one is a
+  /// warp's instruction, a thread's access, or 32 of a tensor core's products.
   uint64_t stepLimit = 100'000'000;
   /// Host threads, or 0 for all cores. Results do not depend on it.
   unsigned threads = 0;
@@ -130,7 +131,7 @@ struct Traffic {
 void printReport(llvm::ArrayRef<Traffic> report, llvm::raw_ostream &os);
 
 struct Result {
-  /// Warp instructions executed.
+  /// Summed over all programs.
   uint64_t steps = 0;
   /// Ordered by file, line and kind.
   std::vector<Traffic> report;

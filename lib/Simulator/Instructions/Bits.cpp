@@ -55,7 +55,7 @@ static void decodePack(Decoder &d, Type type, Slot out) {
     });
 }
 
-/// Time is the number of instructions that the cluster has executed.
+/// Time is the number of steps that the cluster has taken.
 static Step readClock(Warp &warp, const Instruction &instruction,
                       LaneMask lanes) {
   for (unsigned lane : EachLane{lanes})

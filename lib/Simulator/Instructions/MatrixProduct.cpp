@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "MatrixProduct.h"
+#include "../Machine/Cluster.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -164,6 +165,7 @@ void MatrixProduct::accumulate(Warp &warp, ArrayRef<Slot> results,
   if (negates)
     std::transform(left, left + m * k, left, std::negate());
   multiplyAdd(shape, left, right, sums);
+  warp.cluster.steps += m * n * k / warpSize;
 
   bool anyJunk = junkRows.any() || junkColumns.any() || junkAddends.any();
   for (Slot slot : results)

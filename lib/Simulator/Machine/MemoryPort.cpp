@@ -160,8 +160,9 @@ void MemoryPort::release(Pointer pointer) {
       graph.join(updating ? graph.published(pointer.address) : 0, released));
 }
 
-void MemoryPort::count(Pointer pointer, unsigned size, bool isWrite) {
-  if (pointer.space > Space::Shared)
+inline void MemoryPort::count(Pointer pointer, unsigned size, bool isWrite) {
+  cluster.steps += divideCeil(size, Line::size);
+  if (!counts || pointer.space > Space::Shared)
     return;
   unsigned first = pointer.space == Space::Global ? Traffic::GlobalLoad
                                                   : Traffic::SharedLoad;
@@ -170,8 +171,7 @@ void MemoryPort::count(Pointer pointer, unsigned size, bool isWrite) {
 }
 
 std::optional<Bytes> MemoryPort::read(Pointer pointer, unsigned size) {
-  if (counts)
-    count(pointer, size, /*isWrite=*/false);
+  count(pointer, size, /*isWrite=*/false);
   if (semantics.strong)
     acquire(pointer);
   switch (pointer.space) {
@@ -217,8 +217,7 @@ std::optional<Bytes> MemoryPort::readForUpdate(Pointer pointer, unsigned size) {
 }
 
 bool MemoryPort::write(Pointer pointer, unsigned size, Bytes bytes) {
-  if (counts)
-    count(pointer, size, /*isWrite=*/true);
+  count(pointer, size, /*isWrite=*/true);
   if (pointer.space == Space::Global) {
     if (auto *junk = std::find_if(bytes.undefined, bytes.undefined + size,
                                   [](uint8_t bits) { return bits; });

@@ -214,8 +214,10 @@ uint64_t Warp::hashState() const {
 void Warp::notePoll() {
   constexpr unsigned patience = 16;
   polledPc = pc;
+  // One that has just woken up most likely goes back to sleep.
   if (idling.version != cluster.version())
-    idling = {.version = cluster.version()};
+    idling = {.version = cluster.version(),
+              .polls = idling.repeats ? patience - 1 : 0};
   if (++idling.polls >= patience && isPowerOf2_64(idling.polls)) {
     idling.markedPc = pc;
     idling.markedState = hashState();

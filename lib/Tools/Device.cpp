@@ -151,7 +151,7 @@ public:
   }
 
   std::string describe(double steps) const override {
-    return formatv("{0:f0} simulated warp instructions", steps);
+    return formatv("{0:f0} simulated steps", steps);
   }
 
 private:

@@ -60,8 +60,7 @@ private:
   Flags pictures{"picture", "NAME=OUT.svg",
                  "Draw which program accessed each element of an array"};
   Flag seed{"seed", "N", "Seed the generators and the simulator's warp order"};
-  Flag stepLimit{"step-limit", "N",
-                 "Warp instructions that a simulated program may execute"};
+  Flag stepLimit{"step-limit", "N", "Steps that a simulated program may take"};
   Flag maxBlocks{"sim-blocks", "N",
                  "Simulate a persistent entry with at most N blocks"};
 

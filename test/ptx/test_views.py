@@ -1,5 +1,6 @@
 """The traffic report and the picture of a buffer."""
 
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -30,13 +31,13 @@ def test_global_traffic():
 @pytest.mark.parametrize(
     ("stride", "load", "row"),
     [
-        (4, "ld.shared.b32 %r1,", "128 1 100% 4 B 0"),
-        (0, "ld.shared.b32 %r1,", "4 1 3% 4 B 0"),
-        (8, "ld.shared.b32 %r1,", "128 2 50% 4 B 1"),
-        (128, "ld.shared.b32 %r1,", "128 32 3% 4 B 31"),
-        (132, "ld.shared.b32 %r1,", "128 1 100% 4 B 0"),
-        (16, "ld.shared.v4.b32 {%r1, %r2, %r3, %r4},", "512 4 100% 16 B 0"),
-        (128, "ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%r1, %r2},", "256 16 12% 16 B 14"),
+        (4, "ld.shared.b32 %r1,", "128 1 - 4 B 0"),
+        (0, "ld.shared.b32 %r1,", "4 1 - 4 B 0"),
+        (8, "ld.shared.b32 %r1,", "128 2 - 4 B 1"),
+        (128, "ld.shared.b32 %r1,", "128 32 - 4 B 31"),
+        (132, "ld.shared.b32 %r1,", "128 1 - 4 B 0"),
+        (16, "ld.shared.v4.b32 {%r1, %r2, %r3, %r4},", "512 4 - 16 B 0"),
+        (128, "ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%r1, %r2},", "256 16 - 16 B 14"),
     ],
 )
 def test_bank_conflicts(stride, load, row):
@@ -85,3 +86,13 @@ def test_title(name, shape, title):
 def test_unknown_buffer():
     with faults("no buffer 'z' to draw"):
         run(kernel("", "x"), {"x": np.zeros(1)}, pictures=["z"])
+
+
+def test_the_manual_shows_what_the_tool_gives(tile_run, examples, tmp_path):
+    docs = examples.parent / "docs"
+    manual = (docs / "simulator.md").read_text()
+    (tmp_path / "examples").symlink_to(examples)
+    commands = re.findall(r"```sh\ntile-run (.*?)```", manual.replace("\\\n", ""), re.S)
+    table, _ = (tile_run(*command.split()).stdout for command in commands)
+    assert f"```text\n{table}```" in manual
+    assert (tmp_path / "fill.svg").read_text() == (docs / "fill.svg").read_text()

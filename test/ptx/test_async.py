@@ -96,3 +96,15 @@ def test_movmatrix():
               st.global.b32 [y_at], %r0;"""
     run(kernel(body), {"x": x, "y": y})
     np.testing.assert_array_equal(y, x.T)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_block_must_outlive_arrivals_from_another(seed):
+    arrive = """barrier.cluster.arrive; barrier.cluster.wait; xor.b32 %r0, %pid, 1;
+                mapa.shared::cluster.u32 %r0, %r1, %r0;
+                @%p0 mbarrier.arrive.shared::cluster.b64 _, [%r0];"""
+    options = {"grid": 2, "shared": 8192, "seed": seed}
+    run(kernel(BARRIER.format(1) + arrive + WAIT, "", ".reqnctapercluster 2"), {}, **options)
+    one_leaves = arrive + "setp.eq.u32 %p2, %pid, 1; @%p2 exit;" + WAIT
+    with faults("a cluster barrier is missing"):
+        run(kernel(BARRIER.format(1) + one_leaves, "", ".reqnctapercluster 2"), {}, **options)

@@ -159,6 +159,9 @@ Step MBarrierInstruction::execute(Warp &warp, const Instruction &instruction,
       if (action < TestWait && !arrive(warp, *barrier, number))
         return Step::Faulted;
     }
+    if (Block *owner = port.findBlock(*pointer, mbarrierBytes);
+        owner != &warp.block)
+      owner->remoteArrivals[warp.id] = {warp.clock[warp.id], warp.pc};
     if (action >= TestWait && !answer)
       step = Step::Polled;
     if (!instruction.results.empty())

@@ -71,6 +71,7 @@ void Cluster::start(uint32_t newIndex) {
     block.mbarriers.clear();
     block.liveWarps = device.warpsPerBlock;
     block.exitClock.clear();
+    block.remoteArrivals.clear();
     block.freeRegisters = 0;
   }
   order.clear();

@@ -55,6 +55,8 @@ struct Block {
   unsigned liveWarps = 0;
   /// What the warps that have exited did.
   Clock exitClock;
+  /// The last arrival here by each warp of another block, and its instruction.
+  std::map<Agent, std::pair<Time, uint32_t>> remoteArrivals;
   /// The registers a thread that `setmaxnreg` has given up, summed over warps.
   int freeRegisters = 0;
 };

@@ -34,7 +34,7 @@ void ReleaseGraph::publish(uint64_t address, Node node) {
 
 void Acquisitions::acquire(ReleaseGraph &graph, ReleaseGraph::Node node) {
   if (std::exchange(acquired, graph.join(acquired, node)) != acquired)
-    unvisited.push_back(node);
+    unvisited.push(node);
 }
 
 bool Acquisitions::covers(const ReleaseGraph &graph, uint32_t cluster,
@@ -42,12 +42,13 @@ bool Acquisitions::covers(const ReleaseGraph &graph, uint32_t cluster,
   while (!clocks[cluster].covers(stamp)) {
     if (unvisited.empty())
       return false;
-    ReleaseGraph::Node node = unvisited.back();
-    unvisited.pop_back();
+    ReleaseGraph::Node node = unvisited.top();
+    unvisited.pop();
     if (!node || !visited.insert(node).second)
       continue;
     const ReleaseGraph::Links &links = graph.nodes[node];
-    unvisited.insert(unvisited.end(), links.parents, links.parents + 2);
+    for (ReleaseGraph::Node parent : links.parents)
+      unvisited.push(parent);
     if (links.release) {
       const ReleaseGraph::Release &release = graph.releases[links.release - 1];
       clocks[release.cluster].join(release.clock);

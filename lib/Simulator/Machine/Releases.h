@@ -13,6 +13,7 @@
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
 
+#include <queue>
 #include <vector>
 
 namespace tile::sim {
@@ -62,7 +63,8 @@ public:
   ReleaseGraph::Node observed = 0;
 
 private:
-  std::vector<ReleaseGraph::Node> unvisited;
+  /// Newest first, since a lock's last holder is the likeliest to be sought.
+  std::priority_queue<ReleaseGraph::Node> unvisited;
   llvm::DenseSet<ReleaseGraph::Node> visited;
   llvm::DenseMap<uint32_t, Clock> clocks;
 };

@@ -117,12 +117,17 @@ Step Warp::exit(LaneMask lanes) {
                 {noteAt(bulkCopies.usedAt, "the copy starts here")});
   live &= ~lanes;
   active &= ~lanes;
-  if (exited()) {
-    block.warpExited(*this);
-  } else {
+  if (!exited()) {
     ++pc;
     resumeFrom(0);
+    return Step::Done;
   }
+  block.warpExited(*this);
+  for (auto [agent, arrival] : block.remoteArrivals)
+    if (!block.liveWarps && !block.exitClock.covers({agent, arrival.first}))
+      return fail("the block exits without waiting for another that arrives at "
+                  "its mbarrier; a cluster barrier is missing",
+                  {noteAt(arrival.second, "the other block arrives here")});
   return Step::Done;
 }
 
@@ -214,10 +219,11 @@ uint64_t Warp::hashState() const {
 void Warp::notePoll() {
   constexpr unsigned patience = 16;
   polledPc = pc;
-  // One that has just woken up most likely goes back to sleep.
+  // One that has just woken up most likely goes back to sleep, once a first
+  // round has spread the new value through its registers.
   if (idling.version != cluster.version())
     idling = {.version = cluster.version(),
-              .polls = idling.repeats ? patience - 1 : 0};
+              .polls = idling.repeats ? patience - 2 : 0};
   if (++idling.polls >= patience && isPowerOf2_64(idling.polls)) {
     idling.markedPc = pc;
     idling.markedState = hashState();

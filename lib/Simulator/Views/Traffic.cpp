@@ -135,10 +135,11 @@ void printReport(ArrayRef<Traffic> report, raw_ostream &os) {
            "bank conflicts");
   for (const Traffic &traffic : report) {
     bool global = isGlobal(traffic.kind);
-    uint64_t capacity = std::max<uint64_t>(traffic.transactions, 1) *
-                        (global ? sectorBytes : passBytes);
+    uint64_t capacity =
+        std::max<uint64_t>(traffic.transactions, 1) * sectorBytes;
     printRow(lineOf(traffic), kinds[traffic.kind], traffic.bytes,
-             traffic.transactions, utostr(100 * traffic.bytes / capacity) + "%",
+             traffic.transactions,
+             global ? utostr(100 * traffic.bytes / capacity) + "%" : "-",
              describeWidth(traffic),
              global ? "-" : utostr(traffic.bankConflicts));
   }

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "tile/Dialect/MachineOps.h"
+#include "llvm/ADT/ScopeExit.h"
 
 using namespace mlir;
 
@@ -78,6 +79,14 @@ static Run meet(Run a, Run b) {
 /// until it is true.
 Run IndexAnalysis::mergedRun(AtomId id, unsigned axis, unsigned width) {
   const Atom &atom = atoms[id];
+  // A loop that moves elements about leads to ever new coordinates.
+  auto [entry, isOutermost] = merging.try_emplace(atom.value, id);
+  if (entry->second != id)
+    return {width == 1 ? std::optional(0) : std::nullopt, 0};
+  llvm::scope_exit leave([&] {
+    if (isOutermost)
+      merging.erase(atom.value);
+  });
   SmallVector<OpOperand *, 2> incoming = getIncoming(atom.value);
   auto runOf = [&](OpOperand *operand) {
     return run(*formAt(operand->get(), atom.operands, atom.overflow), axis,

@@ -150,6 +150,8 @@ StringRef ViewRecovery::recoverStore(StoreOp store, MmaOp product) {
   StridedView view(*Access::of(store), 1, analysis, top);
   if (StringRef obstacle = view.recover(); !obstacle.empty())
     return obstacle;
+  if (!view.hasAlignedEnds())
+    return "its rows are not known to end at multiples of 16 bytes";
   Shape shape = product.getType().getShape();
   int64_t bytes = getElementBytes(store.getValue().getType());
   int64_t columns = getWarpgroupColumns(product.getLayout().getValue(), shape);

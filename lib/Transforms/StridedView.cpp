@@ -149,6 +149,13 @@ StringRef StridedView::recover() {
   return {};
 }
 
+bool StridedView::hasAlignedEnds() const {
+  auto isAligned = [&](const Polynomial &elements) {
+    return analysis.zeros(elements * axes[0].stride) >= kAlignmentBits;
+  };
+  return isAligned(axes[0].size) && llvm::all_of(axes[0].extents, isAligned);
+}
+
 Value StridedView::evaluate(const Polynomial &form, bool onHost) {
   TileBuilder &at = onHost ? bounds.builder() : b;
   Value sum = at.integer(0, at.getI64Type());

@@ -22,6 +22,10 @@ public:
   /// does.
   bool endsWithTile() const { return axes[0].coordinate == 0; }
 
+  /// Whether rows end at a multiple of 16 bytes. The copy engine stores no less
+  /// than that, even across the view's edge.
+  bool hasAlignedEnds() const;
+
   struct Box {
     mlir::Value map;
     llvm::SmallVector<mlir::Value> coordinates;

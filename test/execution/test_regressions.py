@@ -18,3 +18,37 @@ def test_integers_cast_to_8_bit_floats(run, source, target, wanted):
     """
     run(kernel, x=x, out=out)
     np.testing.assert_array_equal(out, wanted)
+
+
+@pytest.mark.parametrize("columns", [21, 24])
+def test_a_product_leaves_the_padding_of_its_rows_alone(run, columns):
+    """Hopper's copy engine stores 16 bytes at a time, even across the edge of its view."""
+    a, b = np.ones((64, 32), np.float16), np.ones((32, 32), np.float16)
+    c = np.full((64, 32), -1, np.float32)
+    kernel = """
+        @kernel(grid=1)
+        def k(a, b, c, N, K):
+            m, n = arange(0, 64)[:, None], arange(0, 32)[None, :]
+            total = zeros((64, 32), f32)
+            for start in range(0, K, 16):
+                k = start + arange(0, 16)
+                total += dot(load(a + m * K + k[None, :]), load(b + k[:, None] * 32 + n))
+            store(c + m * 32 + n, total, n < N)
+    """
+    run(kernel, a=a, b=b, c=c, N=columns, K=32)
+    assert (c[:, :columns] == 32).all()
+    assert (c[:, columns:] == -1).all()
+
+
+def test_a_loop_that_shuffles_its_indices(run):
+    x, out = np.arange(100, 132, dtype=np.int32), np.zeros(32, np.int32)
+    kernel = """
+        @kernel(grid=1)
+        def k(x, out, n):
+            at = arange(0, 32)
+            for _ in range(n):
+                at = ravel(trans(reshape(at, (4, 8))))
+            store(out + arange(0, 32), load(x + at))
+    """
+    run(kernel, x=x, out=out, n=2)
+    np.testing.assert_array_equal(out, x.reshape(4, 8).T.reshape(4, 8).T.ravel())

@@ -135,6 +135,8 @@ private:
   llvm::DenseMap<RunKey, Run> runs;
   /// The keys of `runs` in order, so that a failed guess can be taken back.
   std::vector<RunKey> runLog;
+  /// The values whose runs are being guessed, and the atom of each.
+  llvm::DenseMap<mlir::Value, AtomId> merging;
   llvm::DenseMap<AtomId, Range> ranges;
 };
 

@@ -114,9 +114,11 @@ std::optional<Box> BulkCopy::describeTile(Warp &warp,
   Box box{uint32_t(map->rowBytes() * map->boxRows()), map->swizzleBytes, {}};
   Pointer base{map->base, Space::Global,
                warp.cluster.device.global.originOf(map->base)};
+  // The hardware stores whole chunks, even across the end of a row.
+  uint64_t width =
+      alignTo(map->extents[0], isLoad ? 1 : chunkBytes / map->elementBytes);
   int64_t first = std::max<int64_t>(corner[0], 0),
-          end = std::min<int64_t>(corner[0] + map->box[0],
-                                  int64_t(map->extents[0]));
+          end = std::min<int64_t>(corner[0] + map->box[0], int64_t(width));
   for (uint64_t row = 0; first < end && row < map->boxRows(); ++row) {
     uint64_t offset = first * map->elementBytes, rest = row;
     bool inside = true;

@@ -178,8 +178,7 @@ static void lower(Thread &t, RingReleaseOp op) {
 }
 
 static void lowerProducer(Thread &t, RolesOp roles) {
-  for (TensorMapOp map : t.kernel.getOps<TensorMapOp>())
-    t.ptx({.text = "prefetch.tensormap [$0];", .inputs = {t.get(map)}});
+
   t.lowerBlock(roles.getProducer().front());
   if (!isPaired(t))
     return;
@@ -196,7 +195,8 @@ static void lower(Thread &t, RolesOp roles) {
   if (isPaired(t))
     t.ptx({"barrier.cluster.arrive.relaxed.aligned;\nbarrier.cluster.wait."
            "aligned;"});
-  NVVM::Barrier0Op::create(t);
+  else
+    NVVM::Barrier0Op::create(t);
 
   // All warps start with equal shares of the registers.
   unsigned groups = t.warps / kWarpgroupWarps,

@@ -20,6 +20,15 @@ static Values getInputs(Thread &t, Value map, ValueRange corner, Value column,
   return inputs;
 }
 
+/// The map itself is a parameter. Fetching it now overlaps the rest of the
+/// set-up.
+static void lower(Thread &t, TensorMapOp map) {
+  t.ptx({.text = "prefetch.tensormap [$0];",
+         .inputs = {t.get(map)},
+         .predicate =
+             t.both(t.compare(Compare::eq, t.warpId(), t.warps), t.elect())});
+}
+
 static void lower(Thread &t, RingFetchOp op) {
   Ring ring(t, op.getRing());
   SharedLayout memory = getSharedLayout(getBufferType(ring.op, op.getBuffer()));
@@ -116,11 +125,9 @@ static void lower(Thread &t, ViewStoreOp op) {
 
 bool lowerTensorCopy(Thread &t, Operation *op) {
   return TypeSwitch<Operation *, bool>(op)
-      .Case<RingFetchOp, ViewStoreOp>(
+      .Case<TensorMapOp, RingFetchOp, ViewStoreOp>(
           [&](auto copy) { return lower(t, copy), true; })
-      .Case([&](TensorMapOp) {
-        return op->getParentOp() == t.kernel;
-      }) // It is a parameter.
+
       .Default(false);
 }
 

@@ -60,10 +60,12 @@ Layout getFmaLayout(Shape shape, unsigned warps, unsigned bytes, bool rowsFirst,
 
   int64_t rowRun = bits.layout.run(bits.m), columnRun = bits.layout.run(bits.n);
   for (int i = 0; i < threadBits; ++i) {
-    // Eight lanes read one line of B, and four read rows of A.
+    // Eight lanes read a line of B and four read rows of A. Shared memory
+    // serves
+    // half a warp at once if neighbours, or next neighbours, read the same.
     bool alongN =
         i < static_cast<int>(kLaneBits)
-            ? i < 3
+            ? i > 0 && i < 4
             : bits.left(bits.n, columnRun) > bits.left(bits.m, rowRun);
     Basis basis = alongN ? bits.takeOrCopy(bits.n, bits.m)
                          : bits.takeOrCopy(bits.m, bits.n);

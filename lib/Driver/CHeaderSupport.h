@@ -164,10 +164,11 @@ static inline CUresult tilec1_launch(const tilec1_loaded *loaded, size_t index,
   unsigned x = grid[0], y = grid[1], z = grid[2];
   TILEC1_TRY(function->status);
   if (entry->persistent) {
-    uint64_t programs = (uint64_t)x * y * z;
-    uint64_t resident = (uint64_t)function->resident_blocks;
-    x = (unsigned)(programs < resident ? programs : resident) / entry->cluster;
-    x = (x ? x : 1) * entry->cluster;
+    /* The fewest clusters that need no more rounds than all would. */
+    uint64_t work = ((uint64_t)x * y * z - 1) / entry->cluster + 1;
+    uint64_t room = (uint64_t)function->resident_blocks / entry->cluster;
+    uint64_t rounds = (work - 1) / (room ? room : 1) + 1;
+    x = (unsigned)((work - 1) / rounds + 1) * entry->cluster;
     y = z = 1;
   }
   return cuLaunchKernel(function->function, x, y, z, entry->threads, 1, 1,

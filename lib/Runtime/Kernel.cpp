@@ -52,9 +52,13 @@ static sim::Dim3 getBlocks(const EntryDescription &entry, const Grid &grid,
                            int64_t resident) {
   if (!entry.persistent)
     return narrow(grid);
-  int64_t blocks = std::min(grid[0] * grid[1] * grid[2], resident);
-  return narrow(
-      {std::max<int64_t>(blocks / entry.cluster, 1) * entry.cluster, 1, 1});
+  // The fewest blocks that need no more rounds: each round then works on the
+  // same number of neighbouring programs, which share what they load.
+  int64_t cluster = entry.cluster;
+  int64_t work = divideCeilSigned(grid[0] * grid[1] * grid[2], cluster);
+  int64_t rounds =
+      divideCeilSigned(work, std::max<int64_t>(resident / cluster, 1));
+  return narrow({divideCeilSigned(work, rounds) * cluster, 1, 1});
 }
 
 //===--- Loading ----------------------------------------------------------===//

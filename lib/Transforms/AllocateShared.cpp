@@ -177,7 +177,8 @@ struct AllocateShared : impl::AllocateSharedBase<AllocateShared> {
         return signalPassFailure();
       }
     for (Operation *op : shortened)
-      if (auto ring = dyn_cast<RingOp>(op); ring && remarks)
+      if (auto ring = dyn_cast<RingOp>(op);
+          ring && remarks && ring.getSlots() < getNumStages(ring))
         emitRemark(op->getLoc())
             << "only " << ring.getSlots() << " stages fit in shared memory";
     for (const Buffer &buffer : buffers)

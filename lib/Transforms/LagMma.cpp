@@ -64,7 +64,11 @@ static void lag(scf::ForOp loop) {
   for (RingReleaseOp release : releases) {
     b.clone(*release);
     release.setKeep(1);
-    release.getRingOp().setLeastSlots(2);
+    // Such a loop waits for nothing but memory, so it takes the room that is
+    // spare.
+    RingOp ring = release.getRingOp();
+    ring.setLeastSlots(2);
+    ring.setSlots(std::max(ring.getSlots(), 2 * getNumStages(loop)));
   }
 }
 

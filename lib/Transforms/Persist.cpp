@@ -22,6 +22,21 @@ static bool isEven(ArrayRef<ViewLoadOp> views) {
   return true;
 }
 
+/// Most grids are one row, so a branch spares them the slow division.
+static std::pair<Value, Value> divide(TileBuilder b, Value dividend,
+                                      Value divisor) {
+  auto branch = scf::IfOp::create(b, dividend.getType(),
+                                  b.compare(Predicate::ult, dividend, divisor),
+                                  /*withElseRegion=*/true);
+  b.setInsertionPointToStart(branch.thenBlock());
+  scf::YieldOp::create(b, b.like(dividend, 0));
+  b.setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(b, b.binary<arith::DivUIOp>(dividend, divisor));
+  b.setInsertionPointAfter(branch);
+  Value quotient = branch.getResult(0);
+  return {quotient, b.sub(dividend, b.mul(quotient, divisor))};
+}
+
 /// Wraps all but the launcher's own arithmetic in a loop over this block's
 /// programs.
 static void persist(func::FuncOp kernel, bool paired) {
@@ -51,10 +66,8 @@ static void persist(func::FuncOp kernel, bool paired) {
                       : loop.getInductionVar();
   Value isReal = b.compare(Predicate::slt, loop.getInductionVar(), count),
         ids[3];
-  for (auto [id, extent] : llvm::zip(ids, extents)) {
-    id = b.binary<arith::RemUIOp>(rest, extent);
-    rest = b.binary<arith::DivUIOp>(rest, extent);
-  }
+  for (auto [id, extent] : llvm::zip(ids, extents))
+    std::tie(rest, id) = divide(b, rest, extent);
   for (Operation *op : body)
     op->moveBefore(loop.getBody()->getTerminator());
   loop.walk([&](Operation *op) {
@@ -79,9 +92,10 @@ struct Persist : impl::PersistBase<Persist> {
       if (auto view = dyn_cast<ViewLoadOp>(op))
         views.push_back(view);
     });
-    if (views.empty() || hasFence || !isEven(views) || getenv("NOPERSIST"))
+    if (views.empty() || hasFence || !isEven(views))
       return;
-    persist(kernel, getNumWarps(kernel) > kWarpgroupWarps && !getenv("NOPAIR"));
+    // Sharing loads repays the cost of keeping step only for large tiles.
+    persist(kernel, getNumWarps(kernel) > kWarpgroupWarps);
     eraseDeadOps(kernel);
   }
 };

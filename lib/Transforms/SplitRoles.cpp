@@ -48,8 +48,9 @@ private:
 
   func::FuncOp kernel;
   llvm::MapVector<Operation *, Group> groups;
-  /// The scalars, loops and branches that the producer repeats.
-  DenseSet<Operation *> needed;
+  /// What the producer repeats: the loops and branches around view loads, and
+  /// scalars.
+  DenseSet<Operation *> enclosing, needed;
   IRMapping copies;
 };
 
@@ -151,22 +152,23 @@ void RoleSplitter::produce(Block &block, TileBuilder b) {
     b.setLoc(op.getLoc());
     if (auto *group = groups.find(&op); group != groups.end())
       fetch(group->second, b);
-    if (!needed.contains(&op))
+    if (!needed.contains(&op) && !enclosing.contains(&op))
       continue;
-    if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    if (!enclosing.contains(&op)) {
+      b.clone(op, copies);
+    } else if (auto loop = dyn_cast<scf::ForOp>(op)) {
       auto copy = scf::ForOp::create(b, copyOf(loop.getLowerBound()),
                                      copyOf(loop.getUpperBound()),
                                      copyOf(loop.getStep()));
       copies.map(loop.getInductionVar(), copy.getInductionVar());
       produce(*loop.getBody(), TileBuilder(copy.getBody()->getTerminator()));
-    } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
+    } else {
+      auto branch = cast<scf::IfOp>(op);
       auto copy = scf::IfOp::create(b, copyOf(branch.getCondition()),
                                     branch.elseBlock() != nullptr);
       produce(*branch.thenBlock(), TileBuilder(copy.thenYield()));
       if (branch.elseBlock())
         produce(*branch.elseBlock(), TileBuilder(copy.elseYield()));
-    } else {
-      b.clone(op, copies);
     }
   }
 }
@@ -195,7 +197,7 @@ void RoleSplitter::run() {
       need(load.getCoordinates());
     for (Operation *op = firstUse->getParentOp(); op != roles;
          op = op->getParentOp())
-      if (needed.insert(op).second)
+      if (enclosing.insert(op).second)
         need(op->getOperands().take_front(3));
   }
   b.setInsertionPointToStart(&roles.getProducer().emplaceBlock());

@@ -81,8 +81,11 @@ static void addToSlice(Value value, function_ref<bool(Operation *)> follow,
   Operation *op = value ? value.getDefiningOp() : nullptr;
   if (!op || slice.contains(op) || !follow(op))
     return;
-  for (Value operand : op->getOperands())
-    addToSlice(operand, follow, slice);
+  op->walk([&](Operation *inner) {
+    for (Value operand : inner->getOperands())
+      if (!op->isAncestor(operand.getParentRegion()->getParentOp()))
+        addToSlice(operand, follow, slice);
+  });
   slice.insert(op);
 }
 

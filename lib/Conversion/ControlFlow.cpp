@@ -1,6 +1,6 @@
 // Loops and branches. All threads of a role take the same way through them.
 
-#include "Lowerings.h"
+#include "Mma.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -40,6 +40,9 @@ static void lower(Thread &t, scf::ForOp loop) {
   branch(t.compare(Compare::slt, variable, last), t.add(variable, step),
          loop.getYieldedValues());
   enter(t, exit, loop.getResults());
+  for (auto [result, yielded] : llvm::zip(loop.getResults(), loop.getYieldedValues()))
+    if (auto mma = yielded.getDefiningOp<MmaOp>(); mma && mma.getUnit() == DotUnit::FMA)
+      loosenSums(t, result);
 }
 
 static void lower(Thread &t, scf::IfOp branch) {

@@ -7,6 +7,9 @@ using namespace mlir;
 
 namespace tile {
 
+/// How much of B a thread keeps in registers while it goes through its rows.
+constexpr int64_t kHeldBytesOfB = 128;
+
 StringRef getPtxTypeName(Type type) {
   Type element = isa<SharedType>(type)
                      ? cast<SharedType>(type).getTile().getElementType()
@@ -41,6 +44,7 @@ MmaOperand::MmaOperand(Thread &t, MmaOp mma, Side side) : t(t), side(side) {
   memory.emplace(t, getSharedLayout(shared), t.get(value),
                  Spread(layout.transposed(order), shape),
                  t.registerType(element));
+  memory->keepsOrder = mma.getUnit() == DotUnit::FMA;
 }
 
 Value MmaOperand::element(Coordinates product, int64_t k, unsigned next) {
@@ -56,23 +60,49 @@ Values MmaOperand::fragment(Shape product, int64_t k) {
   }));
 }
 
-bool lowerMma(Thread &t, Operation *op) {
-  auto mma = dyn_cast<MmaOp>(op);
-  if (!mma || mma.getUnit() == DotUnit::WGMMA)
-    return false;
+/// A multiply-add issues at full rate only if one operand stays in the reuse
+/// cache and the others come from different register banks. ptxas finds the
+/// most such pairs when each row takes several steps of the sum before the next
+/// row begins, and when the loads stay in that order.
+static void lowerToMultiplyAdds(Thread &t, MmaOp mma) {
   const Spread &spread = t.spreadOf(mma);
   MmaOperand a(t, mma, Side::A), b(t, mma, Side::B);
   Values acc = t.getAll(mma.getAcc());
-  if (mma.getUnit() == DotUnit::FMA) {
-    for (int64_t k = 0; k < mma.getDepth(); ++k)
-      for (unsigned reg : spread.live) {
-        Coordinates at = spread.layout.coordinates(reg);
-        Value left = a.element(at, k);
-        acc[reg] = LLVM::FMAOp::create(t, left, b.element(at, k), acc[reg]);
-      }
-    t.set(mma, acc);
-    return true;
-  }
+  std::map<Coordinates, SmallVector<unsigned>> rows;
+  for (unsigned reg : spread.live)
+    rows[Coordinates(ArrayRef(spread.layout.coordinates(reg)).drop_back())]
+        .push_back(reg);
+  auto rowBytes = static_cast<int64_t>(rows.begin()->second.size() * a.bytes);
+  int64_t step =
+      std::clamp<int64_t>(kHeldBytesOfB / rowBytes, 1, kVectorBytes / a.bytes);
+  for (int64_t first = 0; first < mma.getDepth(); first += step)
+    for (auto &row : llvm::make_second_range(rows))
+      for (int64_t k = first;
+           k < std::min<int64_t>(first + step, mma.getDepth()); ++k)
+        for (unsigned reg : row) {
+          Coordinates at = spread.layout.coordinates(reg);
+          Value left = a.element(at, k);
+          acc[reg] = LLVM::FMAOp::create(t, left, b.element(at, k), acc[reg]);
+        }
+
+  t.set(mma, acc);
+}
+
+void loosenSums(Thread &t, Value sums) {
+  Values registers = t.getAll(sums);
+  for (Value &sum : registers)
+    if (sum && sum.getType().isF32())
+      sum = t.ptx({.text = "add.rn.f32 $0, $1, 0f80000000;",
+                   .results = {sum.getType()},
+                   .inputs = {sum},
+                   .isPure = true})[0];
+  t.set(sums, registers);
+}
+
+static void lowerToTensorCores(Thread &t, MmaOp mma) {
+  const Spread &spread = t.spreadOf(mma);
+  MmaOperand a(t, mma, Side::A), b(t, mma, Side::B);
+  Values acc = t.getAll(mma.getAcc());
 
   Type sum = t.registerType(mma.getType());
   int64_t step = kMmaDepthBytes / a.bytes;
@@ -94,6 +124,14 @@ bool lowerMma(Thread &t, Operation *op) {
                  acc.begin() + reg);
     }
   t.set(mma, acc);
+}
+
+bool lowerMma(Thread &t, Operation *op) {
+  auto mma = dyn_cast<MmaOp>(op);
+  if (!mma || mma.getUnit() == DotUnit::WGMMA)
+    return false;
+  (mma.getUnit() == DotUnit::FMA ? lowerToMultiplyAdds
+                                 : lowerToTensorCores)(t, mma);
   return true;
 }
 

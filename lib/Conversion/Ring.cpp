@@ -152,6 +152,14 @@ static void lower(Thread &t, RingWaitOp op) {
   ring.setCount(Ring::Awaited, t.add(count, 1));
 }
 
+/// A wgmma's wait speaks for the whole warp; other readers must meet first.
+static bool feedsOnlyWgmma(Value tile) {
+  return llvm::all_of(tile.getUsers(), [](Operation *user) {
+    auto mma = dyn_cast<MmaOp>(user);
+    return mma ? mma.getUnit() == DotUnit::WGMMA : isa<MmaWaitOp>(user);
+  });
+}
+
 static void lower(Thread &t, RingReleaseOp op) {
   Ring ring(t, op.getRing());
   if (!ring.op.getRoles()) {
@@ -162,6 +170,10 @@ static void lower(Thread &t, RingReleaseOp op) {
         empty = ring.barrier(count, Ring::Empty);
   Value isHeld = t.compare(
       Compare::ugt, t.sub(ring.count(Ring::Awaited), count), op.getKeep());
+  if (llvm::any_of(op.getRing().getUsers(), [](Operation *user) {
+        return !llvm::all_of(user->getResults(), feedsOnlyWgmma);
+      }))
+    NVVM::SyncWarpOp::create(t, t.integer(-1));
   // A lane of each warp tells each block that may write the slot.
   Value lane = t.bitAnd(t.threadId(), kWarpSize - 1);
   Value tells = t.both(isHeld, t.compare(Compare::ule, lane, isPaired(t)));

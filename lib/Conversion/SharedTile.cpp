@@ -96,9 +96,12 @@ SharedTile::Transfer SharedTile::plan(unsigned reg, bool mayUseMatrices) {
     return *matrices;
   unsigned width = std::min(spread.layout.run(memory.inner),
                             std::min(kVectorBytes, memory.span) / memory.bytes);
+
   at[memory.inner] -= at[memory.inner] % width;
-  Transfer transfer{
-      {}, addressOf(at), ".shared" + getVectorSuffix(width, memory.bytes)};
+  Transfer transfer{{},
+                    addressOf(at),
+                    (keepsOrder ? ".volatile.shared" : ".shared") +
+                        getVectorSuffix(width, memory.bytes)};
   for (unsigned i = 0; i < width; ++i, ++at[memory.inner])
     transfer.registers.push_back(spread.layout.registerAt(at));
   return transfer;

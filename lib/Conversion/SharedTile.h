@@ -25,6 +25,9 @@ public:
   /// Whether this thread's element at `at` is its to write; null if always.
   Value mayWrite(Shape at);
 
+  /// Whether ptxas must leave the vector accesses in their order.
+  bool keepsOrder = false;
+
 private:
   /// The registers of one instruction in the order of its words, and its
   /// address.

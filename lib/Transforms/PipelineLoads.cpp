@@ -84,8 +84,9 @@ static void pipeline(scf::ForOp loop, ArrayRef<ShareOp> shares,
 
   b.setInsertionPoint(firstUse);
   auto wait = RingWaitOp::create(b, types, ring);
-  // Issuing the copies then overlaps the first product.
-  fill(TileBuilder(firstUse->getNextNode()), loop, ring, loads,
+  // A wgmma runs on while the copies are issued.
+  bool isAsync = isa<MmaWaitOp>(firstUse->getNextNode());
+  fill(TileBuilder(isAsync ? firstUse->getNextNode() : firstUse), loop, ring, loads,
        loop.getInductionVar(), lead);
   for (auto [share, tile] : llvm::zip(shares, wait.getTiles()))
     share->replaceAllUsesWith(ValueRange(tile));

@@ -15,6 +15,16 @@ static bool isWgmma(Operation *op) {
   return mma && mma.getUnit() == DotUnit::WGMMA;
 }
 
+/// Products that run on every warp's own cores need several blocks on a
+/// multiprocessor. Multiply-adds on one warpgroup keep those, and are spared
+/// the issue slots that copies take.
+static bool gainsFromProducer(Operation *op) {
+  auto mma = dyn_cast<MmaOp>(op);
+  return isWgmma(op) ||
+         (mma && mma.getUnit() == DotUnit::FMA &&
+          mma.getType().getRank() == 2 && getNumWarps(op) == kWarpgroupWarps);
+}
+
 /// Whether something that runs before `load` may write what it reads.
 static bool followsClobber(LoadOp load) {
   Value root = getRoot(load.getPtr());
@@ -133,7 +143,8 @@ StringRef ViewRecovery::recoverLoad(ShareOp share, LoadOp load) {
   int64_t columns = type.getSpan() / getElementBytes(load.getType()),
           rows = shape[1 - type.getInner()];
   if ((shape[type.getInner()] % columns != 0 && !view.endsWithTile()) ||
-      (rows > kMaxBoxRows && rows % kMaxBoxRows != 0))
+      (rows > kMaxBoxRows && rows % kMaxBoxRows != 0) ||
+      type.getTile().getDimSize(1 - type.getInner()) % 8 != 0)
     return "the tile is not made of whole boxes";
   StridedView::Box box =
       view.build(static_cast<int32_t>(columns),
@@ -184,7 +195,7 @@ bool ViewRecovery::run() {
   SmallVector<ShareOp> inLoops, elsewhere;
   kernel.walk([&](ShareOp share) {
     auto load = share.getSource().getDefiningOp<LoadOp>();
-    if (load && llvm::any_of(share->getUsers(), isWgmma))
+    if (load && llvm::any_of(share->getUsers(), gainsFromProducer))
       (load->getParentOfType<scf::ForOp>() && getNumStages(load) > 1
            ? inLoops
            : elsewhere)

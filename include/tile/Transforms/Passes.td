@@ -78,7 +78,7 @@ def SelectMma : Tile_Pass<"select-mma"> {
 }
 
 def RecoverViews : Tile_ModulePass<"recover-views"> {
-  let summary = "Turn accesses around a wgmma into copies of strided views";
+  let summary = "Turn accesses around a product into copies of strided views";
   let description = [{
     Works on conditional entries for sm_90a, and drops a variant that gains no
     view. What cannot be proved here becomes a condition for the launcher.

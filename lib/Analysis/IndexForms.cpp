@@ -223,9 +223,11 @@ Polynomial IndexAnalysis::describeElementwise(Operation *op, const Point &at,
   Type sourceElement =
       op->getNumOperands() ? getElementTypeOrSelf(op->getOperand(0)) : element;
   bool isCondition = element.isInteger(1);
-  if (isCondition ? overflow != Overflow::Excluded : getElementBytes(sourceElement) < 4 ||
-      isa<arith::ExtUIOp, arith::TruncIOp, arith::DivUIOp, arith::RemUIOp,
-          arith::ShRUIOp, arith::AndIOp, arith::XOrIOp, LoadOp>(op))
+  if (isCondition ? overflow != Overflow::Excluded
+                  : getElementBytes(sourceElement) < 4 ||
+                        isa<arith::ExtUIOp, arith::TruncIOp, arith::DivUIOp,
+                            arith::RemUIOp, arith::ShRUIOp, arith::AndIOp,
+                            arith::XOrIOp, LoadOp>(op))
     overflow = Overflow::Wraps;
   Atom atom{Atom::Opaque, result, {}, overflow};
   for (Value operand : op->getOperands())

@@ -40,8 +40,10 @@ static void lower(Thread &t, scf::ForOp loop) {
   branch(t.compare(Compare::slt, variable, last), t.add(variable, step),
          loop.getYieldedValues());
   enter(t, exit, loop.getResults());
-  for (auto [result, yielded] : llvm::zip(loop.getResults(), loop.getYieldedValues()))
-    if (auto mma = yielded.getDefiningOp<MmaOp>(); mma && mma.getUnit() == DotUnit::FMA)
+  for (auto [result, yielded] :
+       llvm::zip(loop.getResults(), loop.getYieldedValues()))
+    if (auto mma = yielded.getDefiningOp<MmaOp>();
+        mma && mma.getUnit() == DotUnit::FMA)
       loosenSums(t, result);
 }
 

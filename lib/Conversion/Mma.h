@@ -11,8 +11,9 @@ namespace tile {
 /// The tensor cores' name for the elements of a tile or a shared tile.
 llvm::StringRef getPtxTypeName(mlir::Type type);
 
-/// Adds -0 to the sums that leave a loop of multiply-adds. Otherwise a later vector
-/// store fixes their register banks, and the loop loses a tenth to conflicts.
+/// Adds -0 to the sums that leave a loop of multiply-adds. Otherwise a later
+/// vector store fixes their register banks, and the loop loses a tenth to
+/// conflicts.
 void loosenSums(Thread &t, mlir::Value sums);
 
 /// An operand's registers, wherever it lives.

@@ -32,12 +32,15 @@ Value Assigner::rebuild(Operation *op, const Layout &layout, Operation *user) {
   IRMapping operands;
   for (OpOperand &operand : op->getOpOperands())
     if (isTile(operand.get().getType()))
-      operands.map(operand.get(), inLayout(operand.get(), getOperandLayout(operand, layout), user));
+      operands.map(
+          operand.get(),
+          inLayout(operand.get(), getOperandLayout(operand, layout), user));
   Operation *copy = OpBuilder(user).clone(*op, operands);
   auto type = cast<ShapedType>(withLayout(op->getResult(0).getType(), layout));
   copy->getResult(0).setType(type);
   if (auto constant = dyn_cast<arith::ConstantOp>(copy))
-    constant.setValueAttr(cast<DenseElementsAttr>(constant.getValue()).reshape(type));
+    constant.setValueAttr(
+        cast<DenseElementsAttr>(constant.getValue()).reshape(type));
   return copy->getResult(0);
 }
 
@@ -76,13 +79,15 @@ void Assigner::assign(Operation *op) {
     return settle(op->getResults());
   }
   bool givesTile = llvm::any_of(op->getResults(), isTileValue);
-  if (givesTile ? plan.isRebuilt(op->getResult(0)) : llvm::none_of(op->getOperands(), isTileValue))
+  if (givesTile ? plan.isRebuilt(op->getResult(0))
+                : llvm::none_of(op->getOperands(), isTileValue))
     return;
 
   Layout layout = plan.layoutOf(op);
   for (OpOperand &operand : op->getOpOperands())
     if (isTileValue(operand.get()))
-      operand.set(inLayout(operand.get(), getOperandLayout(operand, layout), op));
+      operand.set(
+          inLayout(operand.get(), getOperandLayout(operand, layout), op));
   if (isa<HistogramOp>(op))
     return settle(op->getResults());
   if (auto reduce = dyn_cast<ReduceOp>(op))
@@ -96,28 +101,37 @@ struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
 
   static void explain(Operation *op) {
     if (isa<ConvertOp>(op) && getSharedBytes(op))
-      emitRemark(op->getLoc(), "a tile changes its layout through shared memory here");
+      emitRemark(op->getLoc(),
+                 "a tile changes its layout through shared memory here");
     if (!isa<LoadOp, MmaOp>(op) || !isTile(op->getResult(0).getType()))
       return;
     Value tile = op->getResult(0);
-    size_t registers = getLayout(tile).liveRegisters(getShape(tile.getType())).size() *
-                       getElementBytes(tile.getType()) / 4;
-    if (registers > std::min(kMaxRegisters, 65536 / getNumThreads(getKernel(op))))
+    size_t registers =
+        getLayout(tile).liveRegisters(getShape(tile.getType())).size() *
+        getElementBytes(tile.getType()) / 4;
+    if (registers >
+        std::min(kMaxRegisters, 65536 / getNumThreads(getKernel(op))))
       emitRemark(op->getLoc()) << "this tile needs " << registers
-          << " registers a thread and may spill; use a smaller tile or more warps";
+                               << " registers a thread and may spill; use a "
+                                  "smaller tile or more warps";
   }
 
   void runOnOperation() override {
     SmallVector<Operation *> ops;
-    WalkResult walk = getOperation().getBody().walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
-      auto reshape = dyn_cast<ReshapeOp>(op);
-      auto slice = dyn_cast<ExtractSliceOp>(op);
-      if (isa<GetElementOp, InsertSliceOp, GatherOp, DotOp>(op) || (slice && !getBitSliceOffsets(slice)) ||
-          (reshape && !isBitReshape(reshape.getSource().getType().getShape(), reshape.getType().getShape())))
-        return op->emitOpError("has no layout; run --tile-expand-slices and --tile-select-mma first");
-      ops.push_back(op);
-      return success();
-    });
+    WalkResult walk = getOperation().getBody().walk<WalkOrder::PreOrder>(
+        [&](Operation *op) -> WalkResult {
+          auto reshape = dyn_cast<ReshapeOp>(op);
+          auto slice = dyn_cast<ExtractSliceOp>(op);
+          if (isa<GetElementOp, InsertSliceOp, GatherOp, DotOp>(op) ||
+              (slice && !getBitSliceOffsets(slice)) ||
+              (reshape &&
+               !isBitReshape(reshape.getSource().getType().getShape(),
+                             reshape.getType().getShape())))
+            return op->emitOpError("has no layout; run --tile-expand-slices "
+                                   "and --tile-select-mma first");
+          ops.push_back(op);
+          return success();
+        });
     if (walk.wasInterrupted())
       return signalPassFailure();
     Assigner assigner(getOperation());

@@ -14,12 +14,13 @@ struct Increment {
 } // namespace
 
 /// What one iteration adds to a carried value, if that is all it does to it.
-static bool findIncrements(Value value, Value carried, SmallVector<Increment> &found,
-                           unsigned depth = 0) {
+static bool findIncrements(Value value, Value carried,
+                           SmallVector<Increment> &found, unsigned depth = 0) {
   if (value == carried)
     return true;
   Operation *op = value.getDefiningOp();
-  if (depth > 8 || !isa_and_present<OffsetOp, arith::AddIOp, arith::SubIOp>(op) ||
+  if (depth > 8 ||
+      !isa_and_present<OffsetOp, arith::AddIOp, arith::SubIOp>(op) ||
       op->getBlock() != carried.getParentBlock())
     return false;
   for (unsigned side = 0; side < (isa<arith::AddIOp>(op) ? 2 : 1); ++side)
@@ -41,15 +42,18 @@ static Value unspread(TileBuilder &b, Value value) {
 static Value advance(TileBuilder &b, Value start, Value amount) {
   if (!isa<PointerType>(getElementTypeOrSelf(start)))
     return b.add(start, amount);
-  return OffsetOp::create(b, start, b.spread(amount, getShape(start.getType())));
+  return OffsetOp::create(b, start,
+                          b.spread(amount, getShape(start.getType())));
 }
 
 /// Returns the loop, which may have been replaced.
 static scf::ForOp close(scf::ForOp loop, unsigned index) {
-  Value carried = loop.getRegionIterArg(index), start = loop.getInitArgs()[index];
+  Value carried = loop.getRegionIterArg(index),
+        start = loop.getInitArgs()[index];
   SmallVector<Increment> increments;
   if (getElementBytes(carried.getType()) < 4 ||
-      !findIncrements(loop.getYieldedValues()[index], carried, increments) || increments.empty())
+      !findIncrements(loop.getYieldedValues()[index], carried, increments) ||
+      increments.empty())
     return loop;
   TileBuilder b(loop);
   bool isSteady = true, isUniform = isTile(carried.getType());
@@ -66,7 +70,8 @@ static scf::ForOp close(scf::ForOp loop, unsigned index) {
   Value zero = b.integer(0, b.getIntegerType(bits));
   auto accumulate = [&](Value sum) {
     for (auto [amount, isSubtracted] : increments)
-      sum = isSubtracted ? b.sub(sum, b.resize(amount, bits)) : b.add(sum, b.resize(amount, bits));
+      sum = isSubtracted ? b.sub(sum, b.resize(amount, bits))
+                         : b.add(sum, b.resize(amount, bits));
     return sum;
   };
   Value soFar, total;
@@ -76,16 +81,19 @@ static scf::ForOp close(scf::ForOp loop, unsigned index) {
     total = b.mul(b.resize(b.tripCount(loop), bits), each);
     loop.getResult(index).replaceAllUsesWith(advance(b, start, total));
     b.setInsertionPointToStart(loop.getBody());
-    soFar = b.mul(b.resize(b.counter(loop, loop.getInductionVar()), bits), each);
+    soFar =
+        b.mul(b.resize(b.counter(loop, loop.getInductionVar()), bits), each);
   } else {
     IRRewriter rewriter(b);
     loop = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
-        rewriter, zero, false, [&](OpBuilder &inside, Location, ArrayRef<BlockArgument> added) {
+        rewriter, zero, false,
+        [&](OpBuilder &inside, Location, ArrayRef<BlockArgument> added) {
           b.restoreInsertionPoint(inside.saveInsertionPoint());
           return SmallVector<Value>{accumulate(added[0])};
         }));
     b.setInsertionPointAfter(loop);
-    loop.getResult(index).replaceAllUsesWith(advance(b, start, loop.getResults().back()));
+    loop.getResult(index).replaceAllUsesWith(
+        advance(b, start, loop.getResults().back()));
     b.setInsertionPointToStart(loop.getBody());
     soFar = loop.getRegionIterArgs().back();
   }

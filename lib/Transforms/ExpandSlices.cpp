@@ -10,15 +10,18 @@ namespace tile {
 #define GEN_PASS_DEF_EXPANDSLICES
 #include "tile/Transforms/Passes.h.inc"
 
-/// Reads `source` at `indices`, which are clamped so that no other memory is read.
+/// Reads `source` at `indices`, which are clamped so that no other memory is
+/// read.
 static Value take(TileBuilder &b, Value source, SmallVector<Value> indices) {
   auto type = cast<RankedTensorType>(source.getType());
   for (auto [index, extent] : llvm::zip(indices, type.getShape()))
     index = b.binary<arith::MinUIOp>(index, b.like(index, extent - 1));
-  auto room = SharedType::get(b.getContext(), type, type.getRank() - 1,
-                              getSpanFor(type.getShape().back() * getElementBytes(type)));
-  return TakeOp::create(b, withElement(indices[0].getType(), type.getElementType()),
-                        ShareOp::create(b, room, source), indices);
+  auto room = SharedType::get(
+      b.getContext(), type, type.getRank() - 1,
+      getSpanFor(type.getShape().back() * getElementBytes(type)));
+  return TakeOp::create(
+      b, withElement(indices[0].getType(), type.getElementType()),
+      ShareOp::create(b, room, source), indices);
 }
 
 static Value expand(TileBuilder &b, GetElementOp op) {
@@ -27,12 +30,14 @@ static Value expand(TileBuilder &b, GetElementOp op) {
 
 static Value expand(TileBuilder &b, GatherOp op) {
   auto range = op.getIndices().getDefiningOp<ArangeOp>();
-  if (range && range.getStart() == 0 && op.getSource().getType() == op.getType())
+  if (range && range.getStart() == 0 &&
+      op.getSource().getType() == op.getType())
     return op.getSource();
   Shape shape = op.getType().getShape();
   SmallVector<Value> indices;
   for (unsigned axis = 0; axis < shape.size(); ++axis)
-    indices.push_back(axis == op.getAxis() ? op.getIndices() : b.iota(shape, axis));
+    indices.push_back(axis == op.getAxis() ? op.getIndices()
+                                           : b.iota(shape, axis));
   return take(b, op.getSource(), indices);
 }
 
@@ -40,13 +45,17 @@ static Value expand(TileBuilder &b, ExtractSliceOp op) {
   if (getBitSliceOffsets(op))
     return op;
   SmallVector<Value> indices;
-  for (auto [axis, offset, stride] : llvm::enumerate(op.getOffsets(), op.getStrides()))
-    indices.push_back(b.add(b.mul(b.iota(op.getType().getShape(), axis), b.like(offset, stride)), offset));
+  for (auto [axis, offset, stride] :
+       llvm::enumerate(op.getOffsets(), op.getStrides()))
+    indices.push_back(b.add(
+        b.mul(b.iota(op.getType().getShape(), axis), b.like(offset, stride)),
+        offset));
   return take(b, op.getSource(), indices);
 }
 
 static Value expand(TileBuilder &b, ReshapeOp op) {
-  Shape from = op.getSource().getType().getShape(), to = op.getType().getShape();
+  Shape from = op.getSource().getType().getShape(),
+        to = op.getType().getShape();
   if (isBitReshape(from, to))
     return op;
   Value flat = b.iota(to, 0);
@@ -61,12 +70,14 @@ static Value expand(TileBuilder &b, ReshapeOp op) {
   return take(b, op.getSource(), indices);
 }
 
-/// The part repeated all over the destination, if that puts a copy in the window.
+/// The part repeated all over the destination, if that puts a copy in the
+/// window.
 static Value repeatPart(TileBuilder &b, InsertSliceOp op) {
   Shape whole = op.getType().getShape();
   Coordinates once, repeated;
   for (auto [extent, size, offset, stride] :
-       llvm::zip(whole, op.getPart().getType().getShape(), op.getOffsets(), op.getStrides())) {
+       llvm::zip(whole, op.getPart().getType().getShape(), op.getOffsets(),
+                 op.getStrides())) {
     if (size > 1 && (stride != 1 || extent % size != 0 ||
                      getConstantIntValue(offset).value_or(1) % size != 0))
       return {};
@@ -83,16 +94,21 @@ static Value expand(TileBuilder &b, InsertSliceOp op) {
   Value inside;
   SmallVector<Value> indices;
   for (auto [axis, size, offset, stride] :
-       llvm::enumerate(op.getPart().getType().getShape(), op.getOffsets(), op.getStrides())) {
-    Value distance = b.sub(b.iota(whole, axis), offset), step = b.like(offset, size > 1 ? stride : 1);
+       llvm::enumerate(op.getPart().getType().getShape(), op.getOffsets(),
+                       op.getStrides())) {
+    Value distance = b.sub(b.iota(whole, axis), offset),
+          step = b.like(offset, size > 1 ? stride : 1);
     indices.push_back(b.binary<arith::DivUIOp>(distance, step));
     if (size == whole[axis] && matchPattern(offset, m_Zero()))
       continue;
     inside = b.both(inside, b.compare(Predicate::ult, indices.back(), size));
-    inside = b.both(inside, b.compare(Predicate::eq, b.binary<arith::RemUIOp>(distance, step), 0));
+    inside =
+        b.both(inside, b.compare(Predicate::eq,
+                                 b.binary<arith::RemUIOp>(distance, step), 0));
   }
   Value part = repeatPart(b, op);
-  return b.select(inside, part ? part : take(b, op.getPart(), indices), op.getDest());
+  return b.select(inside, part ? part : take(b, op.getPart(), indices),
+                  op.getDest());
 }
 
 namespace {
@@ -100,7 +116,8 @@ struct ExpandSlices : impl::ExpandSlicesBase<ExpandSlices> {
   void runOnOperation() override {
     getOperation().walk([](Operation *any) {
       TypeSwitch<Operation *>(any)
-          .Case<GetElementOp, GatherOp, ExtractSliceOp, ReshapeOp, InsertSliceOp>([](auto op) {
+          .Case<GetElementOp, GatherOp, ExtractSliceOp, ReshapeOp,
+                InsertSliceOp>([](auto op) {
             TileBuilder b(op);
             if (Value result = expand(b, op); result != op.getResult())
               op.getResult().replaceAllUsesWith(result);

@@ -9,13 +9,15 @@ namespace tile {
 /// The sum with operand `side` fused in, if that is a product used only here.
 static Value fuse(Operation *sum, unsigned side, bool mayRoundOnce) {
   Operation *product = sum->getOperand(side).getDefiningOp();
-  if (!product || !product->hasOneUse() || product->getBlock() != sum->getBlock())
+  if (!product || !product->hasOneUse() ||
+      product->getBlock() != sum->getBlock())
     return {};
   TileBuilder b(sum);
   Value addend = sum->getOperand(1 - side);
   bool subtracts = isa<arith::SubFOp>(sum);
   if (auto dot = dyn_cast<DotOp>(product)) {
-    if (subtracts || !(matchPattern(dot.getAcc(), m_Zero()) || matchPattern(dot.getAcc(), m_AnyZeroFloat())))
+    if (subtracts || !(matchPattern(dot.getAcc(), m_Zero()) ||
+                       matchPattern(dot.getAcc(), m_AnyZeroFloat())))
       return {};
     dot->moveBefore(sum);
     dot.getAccMutable().assign(addend);

@@ -8,7 +8,8 @@ namespace tile {
 #define GEN_PASS_DEF_INSERTBARRIERS
 #include "tile/Transforms/Passes.h.inc"
 
-/// With more accesses than this since the last barrier, they are not told apart.
+/// With more accesses than this since the last barrier, they are not told
+/// apart.
 constexpr size_t kMaxPending = 64;
 
 namespace {
@@ -69,13 +70,15 @@ static Pending getTouches(Operation *op) {
     if (auto share = operand.getDefiningOp<ShareOp>())
       touches.push_back(touchShared(share, false));
   auto ring = dyn_cast<RingOp>(op);
-  if (op->hasAttr(attr::kOffset) && !isa<ViewStoreOp>(op) && !(ring && ring.getRoles()))
+  if (op->hasAttr(attr::kOffset) && !isa<ViewStoreOp>(op) &&
+      !(ring && ring.getRoles()))
     touches.push_back(touchShared(op, true));
 
   if (isFence(op) && !isa<AsmOp>(op))
     touches.push_back({Touch::Global, true});
   else if (std::optional<Access> access = Access::of(op))
-    touches.push_back({Touch::Global, isa<StoreOp>(op), 0, 0, getRoot(access->ptr), op});
+    touches.push_back(
+        {Touch::Global, isa<StoreOp>(op), 0, 0, getRoot(access->ptr), op});
   else if (auto store = dyn_cast<ViewStoreOp>(op))
     touches.push_back({Touch::Global, true, 0, 0, getRoot(store.getMap())});
   return touches;
@@ -94,9 +97,11 @@ bool BarrierPlacer::conflicts(const Touch &earlier, const Touch &later) {
     return earlier.begin < later.end && later.begin < earlier.end;
   if (earlier.root && later.root && earlier.root != later.root)
     return false;
-  std::optional<Access> first = earlier.op ? Access::of(earlier.op) : std::nullopt;
+  std::optional<Access> first =
+      earlier.op ? Access::of(earlier.op) : std::nullopt;
   std::optional<Access> second = later.op ? Access::of(later.op) : std::nullopt;
-  return !first || !second || mayConflict(*first, *second, earlier.loop, analysis);
+  return !first || !second ||
+         mayConflict(*first, *second, earlier.loop, analysis);
 }
 
 void BarrierPlacer::visitOp(Operation *op, Pending &pending) {
@@ -104,7 +109,9 @@ void BarrierPlacer::visitOp(Operation *op, Pending &pending) {
     return pending.clear();
   Pending touches = getTouches(op);
   for (const Touch &touch : touches)
-    if (llvm::any_of(pending, [&](const Touch &earlier) { return conflicts(earlier, touch); })) {
+    if (llvm::any_of(pending, [&](const Touch &earlier) {
+          return conflicts(earlier, touch);
+        })) {
       OpBuilder b(op);
       BarrierOp::create(b, op->getLoc());
       pending.clear();
@@ -131,7 +138,8 @@ void BarrierPlacer::visitLoop(Operation *loop, Pending &pending) {
       visit(loop->getRegion(1).front(), state);
     grew = false;
     for (Touch touch : state) {
-      if (touch.op && loop->isAncestor(touch.op) && (!touch.loop || loop->isAncestor(touch.loop)))
+      if (touch.op && loop->isAncestor(touch.op) &&
+          (!touch.loop || loop->isAncestor(touch.loop)))
         touch.loop = loop;
       // A persistent block's programs are not ordered among themselves.
       if (touch.space == Touch::Shared || !loop->hasAttr(attr::kPersistent))

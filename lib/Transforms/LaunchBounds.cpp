@@ -25,19 +25,23 @@ LaunchBounds::Kind LaunchBounds::classify(Value value) {
            loop && value == loop.getInductionVar())
     kind = worst(Bounded, {loop.getLowerBound(), loop.getUpperBound()});
   else if (!op)
-    kind = isa<func::FuncOp>(value.getParentBlock()->getParentOp()) ? Fixed : Unknown;
+    kind = isa<func::FuncOp>(value.getParentBlock()->getParentOp()) ? Fixed
+                                                                    : Unknown;
   else if (isa<ProgramIdOp>(op))
     kind = Bounded;
   else if (isTransparent(op) ||
-           isa<arith::ConstantOp, NumProgramsOp, arith::AddIOp, arith::SubIOp, arith::MulIOp,
-               arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::MinSIOp, arith::MaxSIOp>(op))
+           isa<arith::ConstantOp, NumProgramsOp, arith::AddIOp, arith::SubIOp,
+               arith::MulIOp, arith::DivSIOp, arith::DivUIOp, arith::RemSIOp,
+               arith::MinSIOp, arith::MaxSIOp>(op))
     kind = worst(Fixed, op->getOperands());
   return kinds[value] = kind;
 }
 
 Value LaunchBounds::fixed(Value value) {
   // A copy may run where the original would not, so it must not divide by zero.
-  for (Operation *op : getSlice(value, [&](Operation *op) { return !copies.contains(op->getResult(0)); })) {
+  for (Operation *op : getSlice(value, [&](Operation *op) {
+         return !copies.contains(op->getResult(0));
+       })) {
     if (isa<MultipleOfOp, NonNegativeOp>(op)) {
       copies.map(op->getResult(0), copies.lookupOrDefault(op->getOperand(0)));
       continue;
@@ -47,7 +51,9 @@ Value LaunchBounds::fixed(Value value) {
       operands.map(operand, copies.lookupOrDefault(operand));
     if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp>(op)) {
       Value divisor = operands.lookup(op->getOperand(1));
-      operands.map(op->getOperand(1), b.select(b.compare(Predicate::eq, divisor, 0), b.like(divisor, 1), divisor));
+      operands.map(op->getOperand(1),
+                   b.select(b.compare(Predicate::eq, divisor, 0),
+                            b.like(divisor, 1), divisor));
     }
     copies.map(op->getResult(0), b.clone(*op, operands)->getResult(0));
   }
@@ -63,7 +69,8 @@ LaunchBounds::Interval LaunchBounds::of(Value value) {
     return known->second;
   Interval result = compute(value);
   if (!isFixed(value) && value.getType().isInteger(32) &&
-      isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::TruncIOp>(value.getDefiningOp())) {
+      isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp,
+                      arith::TruncIOp>(value.getDefiningOp())) {
     require(Predicate::sge, result.low, INT32_MIN);
     require(Predicate::sle, result.high, INT32_MAX);
   }
@@ -92,7 +99,8 @@ LaunchBounds::Interval LaunchBounds::compute(Value value) {
   }
   Operation *op = value.getDefiningOp();
   if (auto id = dyn_cast<ProgramIdOp>(op))
-    return {zero, b.sub(b.resize(NumProgramsOp::create(b, id.getAxis()), 64), one)};
+    return {zero,
+            b.sub(b.resize(NumProgramsOp::create(b, id.getAxis()), 64), one)};
   if (isTransparent(op))
     return of(op->getOperand(0));
   if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp>(op))
@@ -112,7 +120,8 @@ LaunchBounds::Interval LaunchBounds::compute(Value value) {
     return {b.max(x.low, y.low), b.max(x.high, y.high)};
   Value first = b.mul(x.low, y.low);
   Interval product{first, first};
-  for (Value corner : {b.mul(x.low, y.high), b.mul(x.high, y.low), b.mul(x.high, y.high)})
+  for (Value corner :
+       {b.mul(x.low, y.high), b.mul(x.high, y.low), b.mul(x.high, y.high)})
     product = {b.min(product.low, corner), b.max(product.high, corner)};
   return product;
 }

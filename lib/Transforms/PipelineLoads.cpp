@@ -86,8 +86,8 @@ static void pipeline(scf::ForOp loop, ArrayRef<ShareOp> shares,
   auto wait = RingWaitOp::create(b, types, ring);
   // A wgmma runs on while the copies are issued.
   bool isAsync = isa<MmaWaitOp>(firstUse->getNextNode());
-  fill(TileBuilder(isAsync ? firstUse->getNextNode() : firstUse), loop, ring, loads,
-       loop.getInductionVar(), lead);
+  fill(TileBuilder(isAsync ? firstUse->getNextNode() : firstUse), loop, ring,
+       loads, loop.getInductionVar(), lead);
   for (auto [share, tile] : llvm::zip(shares, wait.getTiles()))
     share->replaceAllUsesWith(ValueRange(tile));
   b.setInsertionPointAfter(loop);

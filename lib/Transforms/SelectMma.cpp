@@ -27,17 +27,20 @@ static Value pad(TileBuilder &b, Value tile, unsigned axis, int64_t extent) {
   if (std::exchange(shape[axis], extent) == extent)
     return tile;
   auto padded = [&](Value value) -> Value {
-    return PadOp::create(b, cast<RankedTensorType>(value.getType()).clone(shape), value);
+    return PadOp::create(
+        b, cast<RankedTensorType>(value.getType()).clone(shape), value);
   };
   auto load = tile.getDefiningOp<LoadOp>();
   if (!load || load.getOther() || load.getIsVolatile())
     return padded(tile);
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPoint(load);
-  Value mask = load.getMask() ? load.getMask() : b.integer(1, getBoolType(load.getType()));
+  Value mask = load.getMask() ? load.getMask()
+                              : b.integer(1, getBoolType(load.getType()));
   Value ptr = padded(load.getPtr());
-  return LoadOp::create(b, load.getLoc(), getPointeeType(ptr.getType()), ptr, padded(mask), Value(),
-                        load.getCache(), load.getEvict());
+  return LoadOp::create(b, load.getLoc(), getPointeeType(ptr.getType()), ptr,
+                        padded(mask), Value(), load.getCache(),
+                        load.getEvict());
 }
 
 namespace {
@@ -46,7 +49,8 @@ namespace {
 struct Operand {
   Operand(Value value, Side side) : tile(value), side(side) {
     auto transpose = value.getDefiningOp<TransposeOp>();
-    if (transpose && (transpose.getOrder().size() == 2 || transpose.getOrder()[0] == 0) &&
+    if (transpose &&
+        (transpose.getOrder().size() == 2 || transpose.getOrder()[0] == 0) &&
         !llvm::is_sorted(transpose.getOrder())) {
       tile = transpose.getSource();
       isTransposed = true;
@@ -78,9 +82,11 @@ struct Plan {
 static Value share(TileBuilder &b, const Operand &operand, const Plan &plan) {
   // There is room for all that the product's threads read, junk included.
   Coordinates room = getOperandShape(plan.shape, operand.side, plan.depth);
-  Layout reader = plan.unit == DotUnit::FMA
-                      ? getFmaOperandLayout(plan.layout, operand.side, plan.depth)
-                      : getFragmentLayout(plan.layout, operand.side, plan.depth, plan.bytes);
+  Layout reader =
+      plan.unit == DotUnit::FMA
+          ? getFmaOperandLayout(plan.layout, operand.side, plan.depth)
+          : getFragmentLayout(plan.layout, operand.side, plan.depth,
+                              plan.bytes);
   for (unsigned axis = 0; axis < room.size(); ++axis)
     room[axis] = reader.reach(room, axis);
   if (plan.unit == DotUnit::WGMMA && operand.side == Side::B && plan.bytes == 1)
@@ -89,11 +95,16 @@ static Value share(TileBuilder &b, const Operand &operand, const Plan &plan) {
     std::swap(room[operand.last], room[operand.last - 1]);
 
   int64_t rowBytes = room[operand.inner] * plan.bytes;
-  if (plan.unit == DotUnit::WGMMA && operand.side == Side::B && operand.inner != operand.depthAxis)
-    rowBytes = std::min(rowBytes, getWarpgroupColumns(plan.layout, plan.shape) * plan.bytes);
-  unsigned span = rowBytes % 128 == 64 ? 64 : std::max(getSpanFor(rowBytes), 32U);
+  if (plan.unit == DotUnit::WGMMA && operand.side == Side::B &&
+      operand.inner != operand.depthAxis)
+    rowBytes = std::min(rowBytes, getWarpgroupColumns(plan.layout, plan.shape) *
+                                      plan.bytes);
+  unsigned span =
+      rowBytes % 128 == 64 ? 64 : std::max(getSpanFor(rowBytes), 32U);
   auto type = RankedTensorType::get(room, getElementTypeOrSelf(operand.tile));
-  return ShareOp::create(b, SharedType::get(b.getContext(), type, operand.inner, span), operand.tile);
+  return ShareOp::create(
+      b, SharedType::get(b.getContext(), type, operand.inner, span),
+      operand.tile);
 }
 
 namespace {
@@ -101,25 +112,30 @@ struct SelectMma : impl::SelectMmaBase<SelectMma> {
   using Base::Base;
 
   static Plan makePlan(DotOp dot, ArrayRef<Operand> operands, bool isChained);
-  void select(DotOp dot, SmallVector<Operand, 2> operands, bool isChained, bool feedsOnDot);
+  void select(DotOp dot, SmallVector<Operand, 2> operands, bool isChained,
+              bool feedsOnDot);
   void explain(DotOp dot, const Plan &plan, bool inRegisters);
   void runOnOperation() override;
 };
 } // namespace
 
-Plan SelectMma::makePlan(DotOp dot, ArrayRef<Operand> operands, bool isChained) {
+Plan SelectMma::makePlan(DotOp dot, ArrayRef<Operand> operands,
+                         bool isChained) {
   Plan plan;
   plan.shape.assign(dot.getType().getShape());
   plan.bytes = getElementBytes(operands[0].tile.getType());
   plan.depth = dot.getA().getType().getShape().back();
   unsigned warps = getNumWarps(dot);
   if (plan.bytes > (dot.getTf32() ? 4 : 2)) {
-    plan.layout = getFmaLayout(plan.shape, warps, plan.bytes, operands[0].inner == operands[0].across(),
+    plan.layout = getFmaLayout(plan.shape, warps, plan.bytes,
+                               operands[0].inner == operands[0].across(),
                                operands[1].inner == operands[1].across());
     return plan;
   }
-  plan.depth = static_cast<int64_t>(llvm::alignTo(plan.depth, kMmaDepthBytes / plan.bytes));
-  std::optional<Layout> wide = getArch(dot) == 90 ? getWgmmaLayout(plan.shape, warps) : std::nullopt;
+  plan.depth = static_cast<int64_t>(
+      llvm::alignTo(plan.depth, kMmaDepthBytes / plan.bytes));
+  std::optional<Layout> wide =
+      getArch(dot) == 90 ? getWgmmaLayout(plan.shape, warps) : std::nullopt;
   plan.unit = wide ? DotUnit::WGMMA : DotUnit::MMA;
   plan.layout = wide ? *wide : getMmaLayout(plan.shape, warps, isChained);
   return plan;
@@ -128,20 +144,25 @@ Plan SelectMma::makePlan(DotOp dot, ArrayRef<Operand> operands, bool isChained) 
 void SelectMma::explain(DotOp dot, const Plan &plan, bool inRegisters) {
   InFlightDiagnostic remark = emitRemark(dot.getLoc()) << "dot: ";
   if (plan.unit == DotUnit::FMA)
-    remark << "multiply-adds on register tiles, since the tensor cores would round its operands";
+    remark << "multiply-adds on register tiles, since the tensor cores would "
+              "round its operands";
   else
-    remark << (plan.unit == DotUnit::WGMMA ? "wgmma" : "mma.sync") << " with A in "
-           << (inRegisters ? "registers" : "shared memory");
+    remark << (plan.unit == DotUnit::WGMMA ? "wgmma" : "mma.sync")
+           << " with A in " << (inRegisters ? "registers" : "shared memory");
   if (plan.unit == DotUnit::MMA)
-    remark << "; wgmma needs " << (getArch(dot) < 90 ? "sm_90a"
-              : "rank 2, four warps or more, and a 64-row part of the result for every four");
+    remark << "; wgmma needs "
+           << (getArch(dot) < 90 ? "sm_90a"
+                                 : "rank 2, four warps or more, and a 64-row "
+                                   "part of the result for every four");
 }
 
-void SelectMma::select(DotOp dot, SmallVector<Operand, 2> operands, bool isChained, bool feedsOnDot) {
+void SelectMma::select(DotOp dot, SmallVector<Operand, 2> operands,
+                       bool isChained, bool feedsOnDot) {
   TileBuilder b(dot);
   for (Operand &operand : operands)
     if (getElementTypeOrSelf(operand.tile).isFloat(8) && getArch(dot) < 89)
-      operand.tile = arith::ExtFOp::create(b, withElement(operand.tile.getType(), b.getF16Type()), operand.tile);
+      operand.tile = arith::ExtFOp::create(
+          b, withElement(operand.tile.getType(), b.getF16Type()), operand.tile);
   Plan plan = makePlan(dot, operands, isChained);
   for (Operand &operand : operands) {
     operand.tile = pad(b, operand.tile, operand.depthAxis, plan.depth);
@@ -155,13 +176,17 @@ void SelectMma::select(DotOp dot, SmallVector<Operand, 2> operands, bool isChain
   Value right = share(b, operands[1], plan), acc = dot.getAcc();
   bool isHalf = getElementTypeOrSelf(acc).isF16();
   if (isHalf)
-    acc = b.createOrFold<arith::ExtFOp>(withElement(acc.getType(), b.getF32Type()), acc);
-  Value result = MmaOp::create(b, acc.getType(), plan.unit, left, right, acc,
-                               LayoutAttr::get(b.getContext(), plan.layout), plan.depth,
-                               operands[0].isTransposed, operands[1].isTransposed);
+    acc = b.createOrFold<arith::ExtFOp>(
+        withElement(acc.getType(), b.getF32Type()), acc);
+  Value result =
+      MmaOp::create(b, acc.getType(), plan.unit, left, right, acc,
+                    LayoutAttr::get(b.getContext(), plan.layout), plan.depth,
+                    operands[0].isTransposed, operands[1].isTransposed);
   if (plan.unit == DotUnit::WGMMA)
     result = MmaWaitOp::create(b, acc.getType(), result,
-                               inRegisters ? SmallVector<Value>{right} : SmallVector<Value>{left, right}, 0);
+                               inRegisters ? SmallVector<Value>{right}
+                                           : SmallVector<Value>{left, right},
+                               0);
   if (isHalf)
     result = arith::TruncFOp::create(b, dot.getType(), result);
   if (remarks)
@@ -178,17 +203,21 @@ void SelectMma::runOnOperation() {
     for (Side side : {Side::A, Side::B}) {
       Operand operand(side == Side::A ? dot.getA() : dot.getB(), side);
       auto load = operand.tile.getDefiningOp<LoadOp>();
-      unsigned axis = load ? Vectors::find({load, load.getPtr(), {}}, analysis).axis : operand.last;
-      innerAxes[dot][side == Side::B] = axis + 1 >= operand.last ? axis : operand.last;
+      unsigned axis =
+          load ? Vectors::find({load, load.getPtr(), {}}, analysis).axis
+               : operand.last;
+      innerAxes[dot][side == Side::B] =
+          axis + 1 >= operand.last ? axis : operand.last;
     }
     for (Operation *earlier : getFeedingDots(dot.getA(), dot->getBlock())) {
       chained.insert(earlier);
- chained.insert(dot);
+      chained.insert(dot);
       fed.insert(dot);
     }
   });
   for (auto [dot, axes] : innerAxes) {
-    SmallVector<Operand, 2> operands{{dot.getA(), Side::A}, {dot.getB(), Side::B}};
+    SmallVector<Operand, 2> operands{{dot.getA(), Side::A},
+                                     {dot.getB(), Side::B}};
     operands[0].inner = axes[0];
     operands[1].inner = axes[1];
     select(dot, operands, chained.contains(dot), fed.contains(dot));

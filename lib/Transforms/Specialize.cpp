@@ -7,14 +7,19 @@ namespace tile {
 #define GEN_PASS_DEF_SPECIALIZE
 #include "tile/Transforms/Passes.h.inc"
 
-/// Gives the grid its own arithmetic, at the top, where no assumption reaches it.
+/// Gives the grid its own arithmetic, at the top, where no assumption reaches
+/// it.
 static void isolateGrid(func::FuncOp kernel) {
   for (GridOp grid : llvm::to_vector(kernel.getOps<GridOp>())) {
     auto b = OpBuilder::atBlockBegin(&kernel.front());
     IRMapping copies;
-    for (Operation *op : getSlice(grid.getExtents(), [](Operation *op) { return isMemoryEffectFree(op) && !op->getNumRegions(); }))
+    for (Operation *op : getSlice(grid.getExtents(), [](Operation *op) {
+           return isMemoryEffectFree(op) && !op->getNumRegions();
+         }))
       b.clone(*op, copies);
-    if (llvm::all_of(grid.getExtents(), [&](Value extent) { return !extent.getDefiningOp() || copies.contains(extent); })) {
+    if (llvm::all_of(grid.getExtents(), [&](Value extent) {
+          return !extent.getDefiningOp() || copies.contains(extent);
+        })) {
       b.clone(*grid, copies);
       grid.erase();
     }
@@ -24,14 +29,17 @@ static void isolateGrid(func::FuncOp kernel) {
 
 static Block::iterator getBodyStart(func::FuncOp kernel) {
   auto grids = kernel.getOps<GridOp>();
-  return grids.empty() ? kernel.front().begin() : std::next((*grids.begin())->getIterator());
+  return grids.empty() ? kernel.front().begin()
+                       : std::next((*grids.begin())->getIterator());
 }
 
-static void replaceInBody(Value value, Value replacement, Operation *bodyStart) {
+static void replaceInBody(Value value, Value replacement,
+                          Operation *bodyStart) {
   Block *top = bodyStart->getBlock();
   value.replaceUsesWithIf(replacement, [&](OpOperand &use) {
     return use.getOwner() != replacement.getDefiningOp() &&
-           !top->findAncestorOpInBlock(*use.getOwner())->isBeforeInBlock(bodyStart);
+           !top->findAncestorOpInBlock(*use.getOwner())
+                ->isBeforeInBlock(bodyStart);
   });
 }
 
@@ -59,8 +67,12 @@ static FastBody makeFast(func::FuncOp kernel, bool ofParameters) {
       bounds.require(Predicate::sge, bounds.of(value).low, 0);
     if (!fact.zeros)
       continue;
-    Value bits = isa<PointerType>(value.getType()) ? PointerCastOp::create(b, b.getI64Type(), value) : value;
-    bounds.require(Predicate::eq, b.binary<arith::AndIOp>(bits, b.like(bits, (1 << fact.zeros) - 1)), 0);
+    Value bits = isa<PointerType>(value.getType())
+                     ? PointerCastOp::create(b, b.getI64Type(), value)
+                     : value;
+    bounds.require(
+        Predicate::eq,
+        b.binary<arith::AndIOp>(bits, b.like(bits, (1 << fact.zeros) - 1)), 0);
   }
 
   Operation *guardEnd = start->getPrevNode();
@@ -75,7 +87,8 @@ static FastBody makeFast(func::FuncOp kernel, bool ofParameters) {
     if (fact.nonNegative)
       replaceInBody(known, NonNegativeOp::create(b, known), start);
   }
-  return {guardEnd ? guardEnd->getNextNode() : &kernel.front().front(), bounds.condition()};
+  return {guardEnd ? guardEnd->getNextNode() : &kernel.front().front(),
+          bounds.condition()};
 }
 
 static void makeConditional(func::FuncOp kernel, FastBody body) {
@@ -86,16 +99,22 @@ static void makeConditional(func::FuncOp kernel, FastBody body) {
 }
 
 /// Puts the body in one branch, and that of `general` in the other.
-static void addGeneralBody(func::FuncOp kernel, FastBody body, func::FuncOp general) {
+static void addGeneralBody(func::FuncOp kernel, FastBody body,
+                           func::FuncOp general) {
   Block &top = kernel.front();
   TileBuilder b(top.getTerminator());
-  auto branch = scf::IfOp::create(b, kernel.getLoc(), body.guard, /*withElseRegion=*/true);
+  auto branch = scf::IfOp::create(b, kernel.getLoc(), body.guard,
+                                  /*withElseRegion=*/true);
   auto moveInto = [](Block *target, Block::iterator first, Operation *end) {
-    target->getOperations().splice(target->begin(), end->getBlock()->getOperations(), first, end->getIterator());
+    target->getOperations().splice(target->begin(),
+                                   end->getBlock()->getOperations(), first,
+                                   end->getIterator());
   };
   moveInto(branch.thenBlock(), body.start->getIterator(), branch);
-  moveInto(branch.elseBlock(), getBodyStart(general), general.front().getTerminator());
-  for (auto [old, parameter] : llvm::zip(general.getArguments(), kernel.getArguments()))
+  moveInto(branch.elseBlock(), getBodyStart(general),
+           general.front().getTerminator());
+  for (auto [old, parameter] :
+       llvm::zip(general.getArguments(), kernel.getArguments()))
     old.replaceAllUsesWith(parameter);
 }
 
@@ -105,13 +124,16 @@ struct Specialize : impl::SpecializeBase<Specialize> {
 
   void specialize(func::FuncOp kernel, SymbolTable &symbols) {
     for (BlockArgument parameter : kernel.getArguments())
-      if (parameter.getType().isInteger() && kernel.getArgAttr(parameter.getArgNumber(), attr::kOne))
-        parameter.replaceAllUsesWith(TileBuilder(&kernel.front().front()).like(parameter, 1));
+      if (parameter.getType().isInteger() &&
+          kernel.getArgAttr(parameter.getArgNumber(), attr::kOne))
+        parameter.replaceAllUsesWith(
+            TileBuilder(&kernel.front().front()).like(parameter, 1));
     isolateGrid(kernel);
     if (entries == Entries::Fastest)
       return makeConditional(kernel, makeFast(kernel, false));
 
-    bool hasDot = kernel.walk([](DotOp) { return WalkResult::interrupt(); }).wasInterrupted();
+    bool hasDot = kernel.walk([](DotOp) { return WalkResult::interrupt(); })
+                      .wasInterrupted();
     if (entries == Entries::All && hasDot && getArch(kernel) == 90) {
       func::FuncOp variant = kernel.clone();
       variant->setAttr(attr::kVariantOf, kernel.getSymNameAttr());
@@ -126,7 +148,8 @@ struct Specialize : impl::SpecializeBase<Specialize> {
 
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
-    for (func::FuncOp kernel : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
+    for (func::FuncOp kernel :
+         llvm::to_vector(getOperation().getOps<func::FuncOp>()))
       if (kernel.getBody().hasOneBlock())
         specialize(kernel, symbols);
   }

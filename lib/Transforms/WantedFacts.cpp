@@ -10,7 +10,8 @@ namespace tile {
 static SmallVector<Access> getVectorAccesses(func::FuncOp kernel) {
   SmallVector<Access> accesses;
   kernel.walk([&](Operation *op) {
-    if (std::optional<Access> access = Access::of(op); access && isTile(access->ptr.getType()) && !isa<AtomicOp>(op))
+    if (std::optional<Access> access = Access::of(op);
+        access && isTile(access->ptr.getType()) && !isa<AtomicOp>(op))
       accesses.push_back(*access);
   });
   return accesses;
@@ -34,18 +35,23 @@ SetVector<BlockArgument> findUnitStrides(func::FuncOp kernel) {
     SmallVector<BlockArgument> strides;
     for (const Term &term : address.terms()) {
       auto varies = [&](AtomId id) { return analysis.atom(id).axes != 0; };
-      if (term.coefficient != access.elementBytes() || llvm::count_if(term.atoms, varies) != 1)
+      if (term.coefficient != access.elementBytes() ||
+          llvm::count_if(term.atoms, varies) != 1)
         continue;
       isContiguous |= term.atoms.size() == 1;
       if (term.atoms.size() != 2)
         continue;
-      auto stride = dyn_cast<BlockArgument>(analysis.atom(*llvm::find_if_not(term.atoms, varies)).value);
-      if (stride && stride.getOwner()->getParentOp() == kernel && isOnlyMultiplied(stride) &&
+      auto stride = dyn_cast<BlockArgument>(
+          analysis.atom(*llvm::find_if_not(term.atoms, varies)).value);
+      if (stride && stride.getOwner()->getParentOp() == kernel &&
+          isOnlyMultiplied(stride) &&
           !kernel.getArgAttr(stride.getArgNumber(), attr::kMultipleOf))
         strides.push_back(stride);
     }
     // Signatures list strides from the outermost in.
-    llvm::sort(strides, [](BlockArgument a, BlockArgument b) { return a.getArgNumber() < b.getArgNumber(); });
+    llvm::sort(strides, [](BlockArgument a, BlockArgument b) {
+      return a.getArgNumber() < b.getArgNumber();
+    });
     if (!isContiguous && !strides.empty())
       units.insert(strides.pop_back_val());
     outer.insert_range(strides);
@@ -55,8 +61,10 @@ SetVector<BlockArgument> findUnitStrides(func::FuncOp kernel) {
 }
 
 /// Adds the scalars of unknown sign in the dividends within `form`.
-static void findDividends(const Polynomial &form, bool isDividend, IndexAnalysis &analysis,
-                          LaunchBounds &bounds, DenseSet<std::pair<AtomId, int>> &seen, Facts &facts) {
+static void findDividends(const Polynomial &form, bool isDividend,
+                          IndexAnalysis &analysis, LaunchBounds &bounds,
+                          DenseSet<std::pair<AtomId, int>> &seen,
+                          Facts &facts) {
   for (const Term &term : form.terms())
     for (AtomId id : term.atoms) {
       if (!seen.insert({id, isDividend}).second)
@@ -78,16 +86,20 @@ Facts findWantedFacts(func::FuncOp kernel, bool ofParameters) {
   DenseSet<std::pair<AtomId, int>> seen;
   for (Access &access : accesses) {
     access.mask = {};
-    findDividends(*analysis.form(access.ptr, Overflow::Undefined), false, analysis, bounds, seen, facts);
+    findDividends(*analysis.form(access.ptr, Overflow::Undefined), false,
+                  analysis, bounds, seen, facts);
   }
   for (BlockArgument parameter : kernel.getArguments())
-    if (ofParameters && !parameter.use_empty() && !isa<FloatType>(parameter.getType()) &&
+    if (ofParameters && !parameter.use_empty() &&
+        !isa<FloatType>(parameter.getType()) &&
         getElementBytes(parameter.getType()) >= 4)
       facts[parameter].zeros = bitsFor(kVectorBytes);
   if (facts.empty())
     return facts;
 
-  auto widthOf = [&](const Access &access) { return Vectors::find(access, analysis).width; };
+  auto widthOf = [&](const Access &access) {
+    return Vectors::find(access, analysis).width;
+  };
   for (auto [value, fact] : facts)
     analysis.assume(value, fact);
   auto widest = llvm::map_to_vector(accesses, widthOf);
@@ -103,10 +115,13 @@ Facts findWantedFacts(func::FuncOp kernel, bool ofParameters) {
     if (fact.nonNegative)
       weaken(value, {fact.zeros, false});
     if (fact.zeros && !weaken(value, {0, fact.nonNegative}))
-      while (fact.zeros > 1 && weaken(value, {fact.zeros - 1, fact.nonNegative}))
+      while (fact.zeros > 1 &&
+             weaken(value, {fact.zeros - 1, fact.nonNegative}))
         continue;
   }
-  facts.remove_if([](auto &entry) { return !entry.second.zeros && !entry.second.nonNegative; });
+  facts.remove_if([](auto &entry) {
+    return !entry.second.zeros && !entry.second.nonNegative;
+  });
   return facts;
 }
 

@@ -13,8 +13,9 @@ llvm::SetVector<mlir::BlockArgument> findUnitStrides(mlir::func::FuncOp kernel);
 
 using Facts = llvm::MapVector<mlir::Value, IndexAnalysis::Assumption>;
 
-/// The weakest alignments and signs that lose no vector width. Signs are asked of
-/// scalars that a launch bounds, and alignments of parameters if `ofParameters`.
+/// The weakest alignments and signs that lose no vector width. Signs are asked
+/// of scalars that a launch bounds, and alignments of parameters if
+/// `ofParameters`.
 Facts findWantedFacts(mlir::func::FuncOp kernel, bool ofParameters);
 
 } // namespace tile

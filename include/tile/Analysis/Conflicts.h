@@ -7,11 +7,11 @@
 
 namespace tile {
 
-/// Whether `later` may touch an address that another thread touched in `earlier`.
-/// Both have layouts, and one writes. If `loop` is given, `earlier` was made in an
-/// earlier iteration of it.
-bool mayConflict(const Access &earlier, const Access &later, mlir::Operation *loop,
-                 IndexAnalysis &analysis);
+/// Whether `later` may touch an address that another thread touched in
+/// `earlier`. Both have layouts, and one writes. If `loop` is given, `earlier`
+/// was made in an earlier iteration of it.
+bool mayConflict(const Access &earlier, const Access &later,
+                 mlir::Operation *loop, IndexAnalysis &analysis);
 
 } // namespace tile
 

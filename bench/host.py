@@ -19,7 +19,7 @@ import tilec
 
 from . import EXAMPLES, triton_kernels
 
-REPEATS = 5
+REPEATS = 3
 
 # Types of the run-time parameters (`:16` promises a multiple of 16), constants, and warps.
 COMPILED: dict[str, tuple[list[str], dict[str, Any], int]] = {

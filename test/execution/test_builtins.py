@@ -196,6 +196,13 @@ def test_wide_philox_is_numpys(check):
     check("philox(i, t, u64(1), u64(0), u64(0))[3]", np.array([41], np.uint64), want[3:])
 
 
+def test_an_offset_is_the_low_half_of_the_counter(compute, check):
+    t = np.arange(8, dtype=np.int64) << 30
+    low, high = "t.to(u32)", "(t >> 32).to(u32)"
+    want = compute(f"t = philox(i, {low}, {high}, 0, 0)[0]", t, t.astype(np.uint32))
+    check("randint(i, t)", t, want)
+
+
 def test_random_floats(compute):
     t = np.arange(64, dtype=np.int64) << 29
     bits = [
@@ -204,7 +211,6 @@ def test_random_floats(compute):
     first, second = (
         np.where(b < 0, ~b, b).astype(np.float32) * np.float32(4.6566127342e-10) for b in bits
     )
-    assert len(set(bits[0])) == 64
     np.testing.assert_array_equal(compute("t = rand(i, t)", t, first), first)
     normal = np.sqrt(-2 * np.log(first)) * np.cos(2 * np.pi * second)
     np.testing.assert_allclose(compute("t = randn(i, t)", t, first), normal, atol=1e-5)

@@ -48,51 +48,58 @@ static Value standIn(Emitter &emitter, const Value &value, mlir::Block *other) {
   });
 }
 
+/// A variable's value after a branch, with holes for `join` to fill. Nothing,
+/// if it will not be read.
+std::optional<Value> Interpreter::merge(StringRef name, Tile test,
+                                        ArrayRef<Path> paths, Join &join) {
+  std::optional<Value> sides[2];
+  bool isDead[2];
+  for (auto [path, side, dead] : llvm::zip(paths, sides, isDead)) {
+    if (path.changes.contains(name))
+      side = path.changes.lookup(name);
+    else if (const Value *old = variables().find(name))
+      side = *old;
+    // No variable is read after a return, nor a new one after any jump.
+    if (isHidden(name))
+      dead = !side;
+    else
+      dead = path.isSet(side ? jump::returns : jump::skips);
+  }
+  if ((isDead[0] || !sides[0]) && (isDead[1] || !sides[1]))
+    return std::nullopt;
+  for (int i : {0, 1})
+    if (isDead[i])
+      sides[i] = standIn(*emitter, *sides[1 - i], paths[1 - i].block.get());
+  if (!sides[0] || !sides[1])
+    return share(Unknown{"is assigned on only one side of a run-time 'if'; "
+                         "give it a value before"});
+
+  const Value &left = *sides[0], &right = *sides[1];
+  if (left.is<Unknown>() || right.is<Unknown>())
+    return left.is<Unknown>() ? left : right;
+  if (left.is<bool>() && right.is<bool>() && !equal(left, right))
+    return *left.as<bool>() ? test : emitter->logicalNot(test);
+  if (std::optional<Value> joined = join.add(left, right))
+    return joined;
+  return share(Unknown{"is " + describe(left) + " on one path and " +
+                       describe(right) +
+                       " on another, but must have one type"});
+}
+
 Error Interpreter::branch(const Value &condition, Action ifTrue,
                           Action ifFalse) {
   Tile test = TRY(emitter->condition(condition));
-  Path paths[] = {TRY(explore(std::make_unique<mlir::Block>(), ifTrue)),
-                  TRY(explore(std::make_unique<mlir::Block>(), ifFalse))};
+  SmallVector<Path, 2> paths;
+  for (Action action : {ifTrue, ifFalse})
+    paths.push_back(TRY(explore(std::make_unique<mlir::Block>(), action)));
 
   Join join(*emitter);
-  auto merge = [&](StringRef name) -> std::optional<Value> {
-    std::optional<Value> sides[2];
-    bool isDead[2];
-    for (auto [path, side, dead] : llvm::zip(paths, sides, isDead)) {
-      if (path.changes.contains(name))
-        side = path.changes[name];
-      else if (const Value *old = variables().find(name))
-        side = *old;
-      dead = name == jump::result    ? !side
-             : name.starts_with("<") ? false
-                                     : path.isSet(jump::returns) ||
-                                           (!side && path.isSet(jump::skips));
-    }
-    if ((isDead[0] || !sides[0]) && (isDead[1] || !sides[1]))
-      return std::nullopt;
-    for (int i : {0, 1})
-      if (isDead[i])
-        sides[i] = standIn(*emitter, *sides[1 - i], paths[1 - i].block.get());
-    if (!sides[0] || !sides[1])
-      return share(Unknown{"is assigned on only one side of a run-time 'if'; "
-                           "give it a value before"});
-    const Value &left = *sides[0], &right = *sides[1];
-    if (left.is<Unknown>() || right.is<Unknown>())
-      return left.is<Unknown>() ? left : right;
-    if (left.is<bool>() && right.is<bool>() && !equal(left, right))
-      return *left.as<bool>() ? test : emitter->logicalNot(test);
-    if (std::optional<Value> joined = join.add(left, right))
-      return joined;
-    return share(Unknown{"is " + describe(left) + " on one path and " +
-                         describe(right) +
-                         " on another, but must have one type"});
-  };
   llvm::SetVector<StringRef> names;
   for (Path &path : paths)
     names.insert_range(path.changes.keys());
   SmallVector<std::pair<StringRef, Value>> merged;
   for (StringRef name : names)
-    if (std::optional<Value> value = merge(name))
+    if (std::optional<Value> value = merge(name, test, paths, join))
       merged.emplace_back(name, std::move(*value));
 
   auto op = emitter->create<scf::IfOp>(mlir::ValueRange(join.lefts).getTypes(),

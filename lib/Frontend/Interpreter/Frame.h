@@ -64,6 +64,9 @@ inline constexpr StringRef returns = "<returns>";
 inline constexpr StringRef result = "<result>";
 } // namespace jump
 
+/// Whether the variable is the interpreter's own, which no source can name.
+inline bool isHidden(StringRef name) { return name.starts_with("<"); }
+
 struct Frame : std::enable_shared_from_this<Frame> {
   explicit Frame(Function function) : function(std::move(function)) {}
 

@@ -27,9 +27,8 @@ Expected<Value> requireKnown(const Value &value, StringRef name) {
   if (!unknown)
     return value;
   SourceMessage message;
-  message.text =
-      (name.starts_with("<") ? "the result" : "'" + name.str() + "'") + " " +
-      unknown->reason;
+  message.text = (isHidden(name) ? "the result" : "'" + name.str() + "'") +
+                 " " + unknown->reason;
   if (unknown->canBeDefined)
     message.text += "; give it with -D " + name.str() + "=VALUE";
   auto error = std::make_unique<SourceError>(std::move(message));

@@ -10,6 +10,8 @@
 
 namespace tile::frontend {
 
+class Join;
+
 /// Gives an error the node's place, unless it has one.
 Error locate(Error error, const SourceFile &file, const Node &node);
 
@@ -138,6 +140,8 @@ private:
   void setFlags(bool skips, bool leaves, bool returns);
   /// Runs `action` in `block` and then undoes its assignments.
   Expected<Path> explore(std::unique_ptr<mlir::Block> block, Action action);
+  std::optional<Value> merge(StringRef name, Tile test, ArrayRef<Path> paths,
+                             Join &join);
   Error branch(const Value &condition, Action ifTrue, Action ifFalse);
   /// Runs `action` unless a jump skips it.
   Error unlessSkipped(Action action);

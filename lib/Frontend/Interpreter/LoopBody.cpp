@@ -115,8 +115,7 @@ void Interpreter::LoopBody::addExits() {
         (name == jump::returns && truthOf(end->second) == false))
       continue;
     const Value *before = interpreter.variables().find(name);
-    const Tile *old =
-        before && !name.starts_with("<") ? before->as<Tile>() : nullptr;
+    const Tile *old = before && !isHidden(name) ? before->as<Tile>() : nullptr;
     carried[name] =
         mapTiles(llvm::cantFail(emit.decay(end->second)), [&](Tile tile) {
           mlir::Value argument = addState(old && old->type() == tile.type()
@@ -170,7 +169,7 @@ Error Interpreter::LoopBody::trace(Action prologue) {
   if (canLeave())
     addExits();
   for (StringRef name : path.changes.keys())
-    if (!name.starts_with("<") && !carried.contains(name))
+    if (!isHidden(name) && !carried.contains(name))
       carried[name] = share(
           Unknown{loop.kind == Node::For && name == loop[0].text
                       ? "is the variable of a loop, and has no value after it"

@@ -16,8 +16,8 @@ struct Program::Impl {
 
   Session session;
   std::vector<KernelDeclaration> kernels;
-  /// One for each kernel of a file.
-  std::vector<Function> functions;
+  /// The kernels of a file, by name.
+  llvm::StringMap<Function> functions;
   /// Else the live function, whose names are looked up afresh each time.
   std::optional<FunctionSource> live;
 
@@ -26,9 +26,8 @@ struct Program::Impl {
     session.allowSteps(limits::steps);
     if (live)
       return session.adopt(*live);
-    for (auto [declared, function] : llvm::zip(kernels, functions))
-      if (declared.name == kernel.name)
-        return function;
+    if (auto found = functions.find(kernel.name); found != functions.end())
+      return found->second;
     return fail("this program has no kernel '{}'", kernel.name);
   }
 };
@@ -60,7 +59,7 @@ Expected<Program> Program::fromSource(StringRef text, StringRef path,
   });
   for (auto &[name, function] : found) {
     impl->kernels.push_back(TRY(declareKernel(impl->session, name, function)));
-    impl->functions.push_back(std::move(function));
+    impl->functions.try_emplace(name, std::move(function));
   }
   if (impl->session.steps > limits::listingSteps)
     return fail("finding the kernels of '{}' takes over {} steps; simplify its "

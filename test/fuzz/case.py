@@ -45,6 +45,7 @@ class Case:
 def execute(text: str, scope: dict[str, Any]) -> None:
     """Runs tile source as Python, where assigning to a subscript would change every alias."""
     python = re.sub(r"(?m)^( *)(\w+)(\[.*\] = )", r"\1\2 = copy(\2); \2\3", text)
+    python = re.sub(r"(?m)^( *while )", r"\1next(patience) and ", python)
     with np.errstate(all="ignore"):
         exec(python, scope)
 
@@ -53,6 +54,7 @@ def make_scope(case: Case, x: int, y: int) -> dict[str, Any]:
     """The names that the program at one point of the grid sees, other than its parameters."""
     scope = BUILTINS | {
         "copy": copy.copy,
+        "patience": itertools.repeat(True, 1000),  # Shrinking may leave a loop with no end.
         "program_id": lambda axis: Tile((x, y)[axis], I32),
         "num_programs": lambda axis: Tile(case.grid[axis], I32),
     }

@@ -64,6 +64,7 @@ def _range(w: Writer) -> str:
     return w.pick(
         f"range({w.number(trips)})",
         f"range({small_scalar(w, 5)})",
+        f"range({w.parameter(trips)}.to(i64))",
         f"range({w.number(start)}, {w.number(start + trips * step - step // 2)}, {w.number(step)})",
         f"range({w.number(trips * step)}, 0, {w.number(-step)})",
     )

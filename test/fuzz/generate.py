@@ -55,7 +55,8 @@ def _draft(dice: random.Random, family: str) -> Case:
         w.room, w.is_regular = 2**15, w.chance(0.55)
         rows = products.matmul(w) if family == "matmul" else products.attention(w)
         warps = w.either(
-            [4, 8 if rows >= 128 else 4, w.pick(8, 16) if rows >= 128 else 8], [1, 2, 4, 8, 16]
+            [4, 8 if rows >= 128 else 4, w.pick(8, 16) if rows >= 128 else 8],
+            [1 if rows < 64 else 4, 2, 8, 16],
         )
     store_unused(w, w.variables)
     case.body = "\n".join(w.lines)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .dtypes import BF16, BOOL, DTYPES, F16, F32, F64, I8, I32, U32, Array, DType, require
+from .dtypes import BF16, BOOL, DTYPES, F16, F32, F64, I8, I32, I64, U32, Array, DType, require
 from .memory import ACCESSES, Choice, Pointer
 from .tiles import Operand, Shape, Tile, typed, unify
 
@@ -45,7 +45,8 @@ def builtin(function: Callable[..., Any]) -> Callable[..., Any]:
 def range_(*bounds: Tile | int, num_stages: int | None = None) -> Iterator[Tile]:
     counts = range(*bounds)
     require(len(counts) < 500, "a long loop")
-    return (Tile(count, I32) for count in counts)
+    is_wide = any(typed(bound).dtype is I64 for bound in bounds)
+    return (Tile(count, I64 if is_wide else I32) for count in counts)
 
 
 @builtin
@@ -59,7 +60,9 @@ def where(condition: Tile, a: Any, b: Any) -> Tile | Choice:
 
 def _extreme(choose: Any) -> Callable[[Operand, Operand], Tile]:
     def apply(a: Operand, b: Operand) -> Tile:
-        x, y, dtype = unify(*(t.to(F32) if t.dtype is BF16 else t for t in map(typed, (a, b))))
+        x, y, dtype = unify(
+            *(t.to(F32) if 0 < t.dtype.digits <= 8 else t for t in map(typed, (a, b)))
+        )
         return Tile(choose(x, y), dtype)
 
     return apply

@@ -48,7 +48,11 @@ class Matrix:
         transposed: bool = False,
     ) -> None:
         self.w, self.axes = w, (rows, columns)
-        is_row_major = w.chance(0.65) if dtype.bits == 16 or not w.is_regular else not transposed
+        is_row_major = (
+            w.chance(0.65)
+            if dtype.bits == 16 or not w.is_regular or w.chance(0.3)
+            else not transposed
+        )
         inner, outer = (columns, rows) if is_row_major else (rows, columns)
         pitch = -(-inner.length // grain) * grain + w.pick(0, 0, grain)
         self.strides = [w.number(pitch), w.pick("1", w.parameter(1))][:: 1 if is_row_major else -1]
@@ -163,7 +167,12 @@ def _accumulate(w: Writer, totals: list[str], dtype: DType, m: Axis, n: Axis, gr
     row_sums = w.let(f"zeros({(m.block,)}, f32)") if w.chance(0.07) and not w.depth else None
 
     step = w.counter()
-    stop = w.pick(*[k.bound] * 12, f"minimum({k.bound}, {m.start})", w.parameter(0))
+    stop = w.pick(
+        *[k.bound] * 12,
+        f"minimum({k.bound}, {m.start})",
+        w.parameter(0),
+        f"pid.to(i64) * 0 + {k.bound}",
+    )
     stages = w.pick("", "", "", f", num_stages={w.between(1, 4)}")
     if w.chance(0.5):
         header, k.start = f"range(0, {stop}, {k.block}{stages})", step

@@ -3,6 +3,8 @@
 import ast
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 
 from .case import Case, Expectation, evaluate
 
@@ -43,15 +45,17 @@ def _edits(node: ast.AST, kind: type[ast.AST]) -> Iterator[None]:
             yield from _edits(child, kind)
 
 
-def _bodies(case: Case, kind: type[ast.AST]) -> list[Case]:
+def _bodies(kind: type[ast.AST], case: Case, skipped: int) -> Iterator[Case]:
     tree = ast.parse(case.body)
-    return [replace(case, body=ast.unparse(tree)) for _ in _edits(tree, kind)]
+    for _ in islice(_edits(tree, kind), skipped, None):
+        yield replace(case, body=ast.unparse(tree))
 
 
-def _launches(case: Case) -> list[Case]:
-    fewer = [[other for other in case.flags if other != flag] for flag in case.flags]
-    alone = [replace(case, grid=(1, 1))] if case.grid != (1, 1) else []
-    return [replace(case, flags=flags) for flags in fewer] + alone
+def _launches(case: Case, skipped: int) -> Iterator[Case]:
+    for flag in case.flags[skipped:]:
+        yield replace(case, flags=[other for other in case.flags if other != flag])
+    if case.grid != (1, 1):
+        yield replace(case, grid=(1, 1))
 
 
 def _still_fails(case: Case, fails: Fails) -> bool:
@@ -62,24 +66,21 @@ def _still_fails(case: Case, fails: Fails) -> bool:
     return fails(case, expectation)
 
 
-def _descend(case: Case, neighbours: Callable[[Case], list[Case]], fails: Fails) -> Case:
-    at, candidates = 0, neighbours(case)
-    while at < len(candidates):
-        if _still_fails(candidates[at], fails):
-            case = candidates[at]
-            candidates = neighbours(case)
+def _descend(case: Case, neighbours: Callable[[Case, int], Iterator[Case]], fails: Fails) -> Case:
+    """Takes each step that still fails, and does not try again those that did not."""
+    refused = 0
+    while True:
+        for candidate in neighbours(case, refused):
+            if _still_fails(candidate, fails):
+                case = candidate
+                break
+            refused += 1
         else:
-            at += 1
-    return case
+            return case
 
 
 def shrink(case: Case, fails: Fails) -> Case:
-    def fewer_statements(case: Case) -> list[Case]:
-        return _bodies(case, ast.stmt)
-
-    def shorter_expressions(case: Case) -> list[Case]:
-        return _bodies(case, ast.expr)
-
-    for neighbours in (fewer_statements, _launches, shorter_expressions, fewer_statements):
+    statements, expressions = partial(_bodies, ast.stmt), partial(_bodies, ast.expr)
+    for neighbours in (statements, _launches, expressions, statements):
         case = _descend(case, neighbours, fails)
     return case

@@ -210,7 +210,7 @@ def combine(w: Writer) -> None:
 
 
 def precision(w: Writer, dtype: DType) -> str:
-    return ", input_precision='tf32'" if dtype is F32 and (w.is_regular or w.chance(0.6)) else ""
+    return ", input_precision='tf32'" if dtype is F32 and w.chance(0.5) else ""
 
 
 def sum_type(dtype: DType) -> DType:

@@ -64,7 +64,11 @@ class Matrix:
     def pointers(self, wrapped: Axis | None = None) -> str:
         terms = [self.base]
         for axis, stride, turn in zip(self.axes, self.strides, _TURNS, strict=True):
-            indices = f"({axis.indices} % {axis.bound})" if axis is wrapped else axis.indices
+            indices = axis.indices
+            if axis is wrapped:
+                inside = f"({indices} % {axis.bound})"
+                gathered = f"abs(load({self.w.buffer(I32, 60)} + {indices}))"
+                indices = self.w.pick(inside, inside, f"minimum({indices}, {axis.bound})", gathered)
             terms.append(f"{indices}{turn} * {stride}")
         return " + ".join(terms)
 
@@ -154,6 +158,27 @@ class Factor:
         return f"(-{name})" if w.chance(0.05) else name
 
 
+def _blocks(w: Writer, axis: Axis, step: str, rows: Axis) -> str:
+    """A range over some of the axis's blocks. Makes the axis start at the one that `step` names."""
+    stop = w.pick(
+        *[axis.bound] * 12,
+        f"minimum({axis.bound}, {rows.start} + {w.pick(0, rows.block)})",
+        f"{axis.bound} - abs(load({w.buffer(I32, 3)} + pid)) * {axis.block}",
+        f"pid.to(i64) * 0 + {axis.bound}",
+        w.parameter(0),
+    )
+    first = w.pick(*["0"] * 8, "1", "program_id(1)", "(pid % 3)", "maximum(pid - 1, 0)")
+    stride = w.pick(*["1"] * 8, "2", "num_programs(1)")
+    stages = w.pick("", "", "", f", num_stages={w.between(1, 4)}")
+    if w.chance(0.5):
+        axis.start = step
+        return f"range({first} * {axis.block}, {stop}, {stride} * {axis.block}{stages})"
+    axis.start, count = f"{step} * {axis.block}", f"cdiv({stop}, {axis.block})"
+    if w.chance(0.12):
+        return f"range({count} - 1, -1, -1{stages})"
+    return f"range({first}, {count}, {stride}{stages})"
+
+
 def _accumulate(w: Writer, totals: list[str], dtype: DType, m: Axis, n: Axis, grain: int) -> None:
     """One loop that adds a product to each total. The products share their left operand."""
     block = w.either(
@@ -167,18 +192,7 @@ def _accumulate(w: Writer, totals: list[str], dtype: DType, m: Axis, n: Axis, gr
     row_sums = w.let(f"zeros({(m.block,)}, f32)") if w.chance(0.07) and not w.depth else None
 
     step = w.counter()
-    stop = w.pick(
-        *[k.bound] * 12,
-        f"minimum({k.bound}, {m.start})",
-        w.parameter(0),
-        f"pid.to(i64) * 0 + {k.bound}",
-    )
-    stages = w.pick("", "", "", f", num_stages={w.between(1, 4)}")
-    if w.chance(0.5):
-        header, k.start = f"range(0, {stop}, {k.block}{stages})", step
-    else:
-        header, k.start = f"range(0, cdiv({stop}, {k.block}){stages})", f"{step} * {k.block}"
-    with w.block(f"for {step} in {header}:", step):
+    with w.block(f"for {step} in {_blocks(w, k, step, m)}:", step):
         if w.chance(0.05):
             with w.block(f"if {step} == {w.pick(1, k.block, 'pid')}:"):
                 w.write(w.pick("break", "continue"), run=False)
@@ -238,24 +252,31 @@ def attention(w: Writer) -> int:
         q = w.let(f"-{q}", "t")
     total = w.let(f"zeros({(m.block, e.block)}, {wide})")
     peak = w.let(f"zeros({(m.block,)}, {wide})")
-    is_causal = w.chance(0.4)
-    stop = f"minimum({n.bound}, {m.start} + {m.block})" if is_causal else n.bound
-    n.start = w.counter()
-    with w.block(f"for {n.start} in range(0, {stop}, {n.block}):", n.start):
-        turned = f"trans({Matrix(w, dtype, n, d, grain).load()})"
-        keys = w.let(w.pick(turned, Matrix(w, dtype, d, n, grain).load()), "t")
-        values = Matrix(w, dtype, n, e, grain).load()
-        if w.chance(0.5):
-            values = w.let(values, "t")
-        scores = w.let(f"dot({q}, {keys}{options})", "s")
-        if is_causal:
-            w.write(f"{scores} = where({m.indices}[:, None] >= {n.indices}[None, :], {scores}, 0)")
-        if w.chance(0.7):
-            w.write(f"{peak} = maximum({peak}, max({scores}, axis=1))")
-            w.write(f"{scores} -= {peak}[:, None]")
-        if w.chance(0.6):
-            w.write(f"{total} *= where({peak} > 12, -1, 1)[:, None].to({wide})")
-        w.write(f"{total} = dot({tamed(scores, dtype)}, {values}, {total}{options})")
+    key_matrices = [Matrix(w, dtype, n, d, grain), Matrix(w, dtype, d, n, grain)]
+    key_matrix, value_matrix = w.pick(*key_matrices), Matrix(w, dtype, n, e, grain)
+    # As a backward pass has: the transposed scores times the queries.
+    gradient = w.let(f"zeros({(n.block, d.block)}, {wide})") if w.chance(0.12) else None
+    for _ in range(w.pick(1, 1, 1, 2)):
+        step = w.counter()
+        with w.block(f"for {step} in {_blocks(w, n, step, m)}:", step):
+            keys = w.let(key_matrix.load(), "t")
+            keys = f"trans({keys})" if key_matrix.axes[0] is n else keys
+            values = w.let(value_matrix.load(), "t") if w.chance(0.5) else value_matrix.load()
+            scores = w.let(f"dot({q}, {keys}{options})", "s")
+            if w.chance(0.4):
+                is_past = f"{m.indices}[:, None] >= {n.indices}[None, :]"
+                w.write(f"{scores} = where({is_past}, {scores}, 0)")
+            if w.chance(0.7):
+                w.write(f"{peak} = maximum({peak}, max({scores}, axis=1))")
+                w.write(f"{scores} -= {peak}[:, None]")
+            if w.chance(0.6):
+                w.write(f"{total} *= where({peak} > 12, -1, 1)[:, None].to({wide})")
+            weights = w.let(tamed(scores, dtype), "t")
+            w.write(f"{total} = dot({weights}, {values}, {total}{options})")
+            if gradient:
+                w.write(f"{gradient} += dot(trans({weights}), {q}{options})")
+            if w.chance(0.08):
+                w.write(f"{peak} += max({w.pick(total, weights)}, axis=1).to({wide})")
     if w.chance(0.5):
         total = w.let(f"{total} + {peak}[:, None]")
     _epilogue(w, total, m, e, grain)

@@ -21,7 +21,7 @@ static bool isWgmma(Operation *op) {
 static bool gainsFromProducer(Operation *op) {
   auto mma = dyn_cast<MmaOp>(op);
   return isWgmma(op) ||
-         (mma && mma.getUnit() == DotUnit::FMA &&
+         (mma && mma.getUnit() == DotUnit::FMA && getArch(op) == 90 &&
           mma.getType().getRank() == 2 && getNumWarps(op) == kWarpgroupWarps);
 }
 

@@ -68,6 +68,10 @@ bool Rotation::match(scf::ForOp candidate, IndexAnalysis &analysis) {
       late.insert(&op);
   }
 
+  // The next A takes the registers that the product in flight is reading.
+  if (!late.contains(second.getA().getDefiningOp()))
+    return false;
+
   auto lengthOf = [&](Value value) {
     return *analysis.form(value, Overflow::Undefined);
   };

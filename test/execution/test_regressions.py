@@ -52,3 +52,34 @@ def test_a_loop_that_shuffles_its_indices(run):
     """
     run(kernel, x=x, out=out, n=2)
     np.testing.assert_array_equal(out, x.reshape(4, 8).T.reshape(4, 8).T.ravel())
+
+
+def test_an_aligned_f32_product_compiles_for_a_gpu_with_no_copy_engine(run, examples):
+    a = np.arange(64 * 32, dtype=np.float32).reshape(64, 32) % 7
+    b, c = a.T.copy(), np.zeros((64, 64), np.float32)
+    run(examples / "matmul.tile", a=a, b=b, c=c, M=64, N=64, K=32, a_m=32, a_k=1, b_k=64, b_n=1)
+    np.testing.assert_array_equal(c, a @ b)
+
+
+def test_the_weights_between_two_products_have_another_use(run):
+    """So the second product cannot run on while the next weights are made."""
+    x = np.arange(64 * 16, dtype=np.float16).reshape(64, 16) % 3
+    out, sums = np.zeros((64, 16), np.float32), np.zeros((64, 16), np.float32)
+    kernel = """
+        @kernel(grid=1)
+        def k(x, v, out, sums, n):
+            rows, columns = arange(0, 64)[:, None], arange(0, 16)[None, :]
+            q = load(x + rows * 16 + columns)
+            total, weight = zeros((64, 16), f32), zeros((64, 16), f16)
+            for start in range(0, n, 16):
+                block = (start + arange(0, 16)[:, None]) * 16 + columns
+                p = dot(q, trans(load(x + block))).to(f16)
+                weight += p
+                total = dot(p, load(v + block), total)
+            store(out + rows * 16 + columns, total)
+            store(sums + rows * 16 + columns, weight)
+    """
+    run(kernel, x=x, v=x, out=out, sums=sums, n=64)
+    scores = x.astype(np.float32) @ x.T
+    np.testing.assert_array_equal(out, scores @ x)
+    np.testing.assert_array_equal(sums, scores.reshape(64, 4, 16).sum(1))

@@ -194,7 +194,9 @@ void Combining::scanBit(int bit, bool reverse, SmallVector<Item> &totals) {
   SmallVector<std::pair<Item, Value>> carries(items.size());
   for (unsigned reg : spread.live) {
     int64_t start = positionOf(reg);
-    if (start % (2 * half) != 0 || start + half >= extent)
+    // Backwards, every lane needs the total of a stretch that has no high half.
+    if (start % (2 * half) != 0 ||
+        (start + half >= extent && !(isLane && reverse)))
       continue;
     Item other = isLane ? shuffle(totals[reg], 1 << lane)
                         : totals[moved(reg, start + half)];

@@ -121,8 +121,7 @@ Tile Emitter::convertFloat(Tile tile, Element to) {
   Element from = tile.element;
   Type result{to, tile.shape()};
   bool isDirect = from == DType::F32 || to == DType::F32 ||
-                  (from == DType::F64 && to.bits() == 16) ||
-                  (from.isFloat8() && to == DType::F16);
+                  from == DType::F64 || (from.isFloat8() && to == DType::F16);
   if (!isDirect)
     return convert(convert(tile, DType::F32), to);
   if (to.bits() > from.bits())

@@ -79,10 +79,15 @@ static Run meet(Run a, Run b) {
 /// until it is true.
 Run IndexAnalysis::mergedRun(AtomId id, unsigned axis, unsigned width) {
   const Atom &atom = atoms[id];
+  // Each failed guess repeats the work on the loops inside.
+  constexpr unsigned kMaxGuesses = 20;
+  Run unknown{width == 1 ? std::optional(0) : std::nullopt, 0};
+  if (merging.size() >= kMaxGuesses)
+    return unknown;
   // A loop that moves elements about leads to ever new coordinates.
   auto [entry, isOutermost] = merging.try_emplace(atom.value, id);
   if (entry->second != id)
-    return {width == 1 ? std::optional(0) : std::nullopt, 0};
+    return unknown;
   llvm::scope_exit leave([&] {
     if (isOutermost)
       merging.erase(atom.value);

@@ -13,6 +13,9 @@ namespace tile {
 /// Larger polynomials become opaque, which keeps the analysis linear.
 constexpr size_t kMaxTerms = 24;
 constexpr size_t kMaxDegree = 6;
+/// So do views that are asked about in more ways, as reshapes in a loop would
+/// be without end.
+constexpr size_t kMaxPoints = 24;
 
 SmallVector<OpOperand *, 2> getIncoming(Value value) {
   auto argument = dyn_cast<BlockArgument>(value);
@@ -177,7 +180,14 @@ Polynomial IndexAnalysis::describeView(Operation *op, const Point &at,
   Value source = op->getOperand(0), result = op->getResult(0);
   Shape from = getShape(source.getType()), to = getShape(result.getType());
   Point there = at;
-  if (isa<ExtractSliceOp>(op))
+  void *key = result.getAsOpaquePointer();
+  size_t points = 0;
+  for (auto asked = forms.lower_bound({key, {}, Overflow::Wraps});
+       asked != forms.end() && std::get<0>(asked->first) == key &&
+       points <= kMaxPoints;
+       ++asked)
+    ++points;
+  if (isa<ExtractSliceOp>(op) || points > kMaxPoints)
     return makeAtom({Atom::Opaque, result, at});
   if (isa<ReshapeOp>(op))
     there = unflatten(result, at, from, to);

@@ -2,6 +2,7 @@
 # make test       build, then run every test
 # make lint       check formatting, and run clang-tidy, ruff and mypy
 # make sanitize   run all tests but Python's under AddressSanitizer and UndefinedBehaviorSanitizer
+# make docs       regenerate the reference of ops and passes
 # make install    install under PREFIX
 #
 # Each first installs what the machine lacks. CMAKE_FLAGS and PYTEST_FLAGS are passed on.
@@ -12,7 +13,7 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .ONESHELL:
 .SILENT:
-.PHONY: build demo test lint sanitize install clean
+.PHONY: build demo test lint sanitize docs install clean
 
 PURPOSE = build
 ENTER = source "$(abspath $(BUILD))/env.sh"
@@ -59,6 +60,10 @@ sanitize: export ASAN_OPTIONS = allow_user_poisoning=0:detect_container_overflow
 sanitize:
 	$(MAKE) test BUILD="$(BUILD)-sanitize" PURPOSE=sanitize PYTEST_FLAGS=--ignore=test/python \
 	  CMAKE_FLAGS="-DTILE_SANITIZE=ON -DCMAKE_CXX_FLAGS_RELEASE=-O1"
+
+docs: build
+	$(ENTER)
+	cmake --build "$(BUILD)" --target reference
 
 install: build
 	$(ENTER)

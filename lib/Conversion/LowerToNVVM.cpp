@@ -13,6 +13,8 @@ namespace tile {
 #include "tile/Transforms/Passes.h.inc"
 
 constexpr unsigned kTensorMapBytes = 128, kTensorMapAlignment = 64;
+/// More would take LLVM minutes and gigabytes. Library calls are inlined.
+constexpr int64_t kMaxSteps = 1 << 19, kStepsPerCall = 64;
 
 void Thread::lowerBlock(Block &block) {
   static constexpr std::array kLowerings = {
@@ -86,9 +88,36 @@ static LLVM::LLVMFuncOp declareEntry(func::FuncOp kernel, size_t maps) {
   return entry;
 }
 
+/// Roughly the instructions that one thread needs for `op`.
+static int64_t countSteps(Operation *op) {
+  int64_t steps = 1;
+  for (TypeRange types :
+       {TypeRange(op->getOperands()), TypeRange(op->getResults())})
+    for (Type type : types)
+      if (auto tile = dyn_cast<RankedTensorType>(type))
+        steps =
+            std::max(steps, int64_t{1} << cast<LayoutAttr>(tile.getEncoding())
+                                              .getValue()
+                                              .registers.size());
+  if (auto mma = dyn_cast<MmaOp>(op))
+    return steps * (mma.getUnit() == DotUnit::FMA ? mma.getDepth()
+                                                  : mma.getDepth() / 32 + 1);
+  // A combiner is copied for each register.
+  int64_t copies = isa<ReduceOp>(op) ? steps
+                   : isa<ScanOp>(op) ? bitsFor(2 * steps) * steps
+                                     : 1;
+  for (Region &region : op->getRegions())
+    for (Operation &inner : region.getOps())
+      steps += copies * countSteps(&inner);
+  return isa<ExternOp, PrintOp>(op) ? kStepsPerCall * steps : steps;
+}
+
 static LogicalResult lowerKernel(func::FuncOp kernel) {
-  if (failed(requireLayouts(kernel)))
-    return failure();
+  if (countSteps(kernel) > kMaxSteps)
+    return emitError(kernel.getLoc())
+           << "each thread of " << kernel.getSymName()
+           << " would have more than " << kMaxSteps
+           << " instructions; use smaller tiles or more warps, or unroll less";
   auto maps = llvm::to_vector(kernel.getOps<TensorMapOp>());
   Thread t(kernel, declareEntry(kernel, maps.size()));
   ValueRange parameters = t.function.getArguments();

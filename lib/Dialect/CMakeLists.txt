@@ -12,5 +12,9 @@ tile_tablegen(Dialect/MachineOps.td MachineOps.h.inc -gen-op-decls)
 tile_tablegen(Dialect/MachineOps.td MachineOps.cpp.inc -gen-op-defs)
 
 tile_library(Dialect MLIR Dialect.cpp Folders.cpp Layout.cpp MachineOps.cpp
-             MmaLayouts.cpp Ops.cpp SharedLayout.cpp Verifiers.cpp
+             MachineVerifiers.cpp MmaLayouts.cpp Ops.cpp SharedLayout.cpp Verifiers.cpp
              LINK MLIRArithDialect MLIRFuncDialect MLIRMathDialect MLIRSCFDialect)
+
+add_custom_target(reference
+  COMMAND ${CMAKE_COMMAND} -DTABLEGEN=$<TARGET_FILE:mlir-tblgen> -DOUTPUT=${PROJECT_SOURCE_DIR}/docs
+          -P ${PROJECT_SOURCE_DIR}/cmake/Reference.cmake)

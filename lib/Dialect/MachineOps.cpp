@@ -16,65 +16,6 @@ void TileDialect::registerMachineOps() {
       >();
 }
 
-//===--- Verifiers --------------------------------------------------------===//
-
-static LogicalResult verifyFits(Operation *op, RankedTensorType part,
-                                RankedTensorType whole) {
-  if (part.getElementType() == whole.getElementType() &&
-      llvm::equal(part.getShape(), whole.getShape(), std::less_equal<>()))
-    return success();
-  return op->emitOpError() << "cannot fit " << part << " into " << whole;
-}
-
-LogicalResult PadOp::verify() {
-  return verifyFits(*this, getSource().getType(), getType());
-}
-
-LogicalResult ShareOp::verify() {
-  return verifyFits(*this, getSource().getType(), getType().getTile());
-}
-
-LogicalResult TakeOp::verify() {
-  RankedTensorType source = getSource().getType().getTile();
-  Type index = withElement(getType(), IntegerType::get(getContext(), 32));
-  if (!llvm::equal(getIndices().getTypes(),
-                   SmallVector<Type>(source.getRank(), index)) ||
-      source.getElementType() != getElementTypeOrSelf(getType()))
-    return emitOpError() << "needs " << source.getRank() << " indices of type "
-                         << index << ", and gives " << source.getElementType();
-  return success();
-}
-
-LogicalResult MmaOp::verify() {
-  auto tileOf = [](Value operand) {
-    auto shared = dyn_cast<SharedType>(operand.getType());
-    return shared ? shared.getTile()
-                  : cast<RankedTensorType>(operand.getType());
-  };
-  int64_t rank = getType().getRank();
-  if (rank < 2 || rank > (getUnit() == DotUnit::WGMMA ? 2 : 3) ||
-      getLayout().getValue().rank != rank || tileOf(getA()).getRank() != rank ||
-      tileOf(getB()).getRank() != rank)
-    return emitOpError(
-        "needs operands and a layout of one rank that its unit takes");
-  unsigned bytes = getElementBytes(tileOf(getB()));
-  if (getUnit() != DotUnit::FMA &&
-      (bytes > 4 || getDepth() * bytes % kMmaDepthBytes))
-    return emitOpError() << "needs a depth of whole instructions, not "
-                         << getDepth();
-  return success();
-}
-
-LogicalResult TensorMapOp::verify() {
-  size_t rank = getBox().size();
-  if (rank < 2 || rank > 5 || getExtents().size() != rank ||
-      getStrides().size() + 1 != rank ||
-      !llvm::is_contained({32U, 64U, 128U}, getSpan(*this)) || getBox()[1] < 1)
-    return emitOpError("needs 2 to 5 extents and box sides, one stride fewer, "
-                       "and box rows of 32, 64 or 128 bytes");
-  return success();
-}
-
 //===--- The kernel and its machine ---------------------------------------===//
 
 int64_t tile::getIntAttr(Operation *op, StringRef name, int64_t otherwise) {

@@ -173,6 +173,8 @@ LogicalResult Compiler::runPasses(bool lowers) {
   passes.enableVerifier(options.verifyEach);
   if (options.preparePasses && failed(options.preparePasses(passes)))
     return failure();
+  if (options.verifyEach || !passes.empty())
+    checkPreconditions(passes);
   if (lowers)
     buildLoweringPipeline(passes, {options.entries, options.remarks});
   return passes.run(*module);

@@ -19,6 +19,10 @@ using namespace llvm;
 
 namespace tile {
 
+/// Beyond this many instructions the code generator's optimisations, several of
+/// which are quadratic, are left to ptxas.
+constexpr unsigned kMaxOptimizedSize = 1 << 15;
+
 static std::unique_ptr<TargetMachine> makeMachine(unsigned arch) {
   static const Triple kTriple("nvptx64-nvidia-cuda");
   static const Target *const kTarget = [] {
@@ -67,6 +71,10 @@ FailureOr<std::string> translate(mlir::ModuleOp module, Assembly assembly,
   if (Error error = linkLibdevice(*code, getArch(module), findLibdevice))
     return mlir::emitError(place, toString(std::move(error)));
   optimize(*code, *machine);
+  if (llvm::any_of(*code, [](Function &function) {
+        return function.getInstructionCount() > kMaxOptimizedSize;
+      }))
+    machine->setOptLevel(CodeGenOptLevel::None);
 
   SmallString<0> text;
   raw_svector_ostream os(text);

@@ -120,6 +120,11 @@ Expected<std::string> Opt::runPasses() {
 }
 
 Expected<std::string> Opt::runMlirOpt() {
+  auto given = mlir::MlirOptMainConfig::createFromCLOptions(), config = given;
+  config.setPassPipelineSetupFn([&](mlir::PassManager &passes) {
+    checkPreconditions(passes);
+    return given.setupPassPipeline(passes);
+  });
   // Threads of MLIR's own would have small stacks.
   cl::getRegisteredOptions()["mlir-disable-threading"]->addOccurrence(0, "",
                                                                       "");

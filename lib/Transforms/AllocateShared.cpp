@@ -1,5 +1,6 @@
 #include "tile/Analysis/Exchange.h"
 #include "tile/Transforms/Passes.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 
@@ -130,7 +131,7 @@ static void reportOverflow(func::FuncOp kernel, ArrayRef<Buffer> buffers,
                        << buffer.bytes << " bytes for ";
     auto describe = [&](Type type) {
       llvm::interleave(getShape(type), note, "x");
-      note << " " << getElementTypeOrSelf(type);
+      note << " " << llvm::formatv("{0}", getElementTypeOrSelf(type)).str();
     };
     if (auto ring = dyn_cast<RingOp>(buffer.op)) {
       note << ring.getSlots() << " stages of ";
@@ -151,8 +152,6 @@ struct AllocateShared : impl::AllocateSharedBase<AllocateShared> {
 
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
-    if (failed(requireLayouts(kernel)))
-      return signalPassFailure();
     Timeline timeline(kernel);
     SmallVector<Buffer> buffers;
     kernel.walk([&](Operation *op) {

@@ -118,22 +118,8 @@ struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
 
   void runOnOperation() override {
     SmallVector<Operation *> ops;
-    WalkResult walk = getOperation().getBody().walk<WalkOrder::PreOrder>(
-        [&](Operation *op) -> WalkResult {
-          auto reshape = dyn_cast<ReshapeOp>(op);
-          auto slice = dyn_cast<ExtractSliceOp>(op);
-          if (isa<GetElementOp, InsertSliceOp, GatherOp, DotOp>(op) ||
-              (slice && !getBitSliceOffsets(slice)) ||
-              (reshape &&
-               !isBitReshape(reshape.getSource().getType().getShape(),
-                             reshape.getType().getShape())))
-            return op->emitOpError("has no layout; run --tile-expand-slices "
-                                   "and --tile-select-mma first");
-          ops.push_back(op);
-          return success();
-        });
-    if (walk.wasInterrupted())
-      return signalPassFailure();
+    getOperation().getBody().walk<WalkOrder::PreOrder>(
+        [&](Operation *op) { ops.push_back(op); });
     Assigner assigner(getOperation());
     for (Operation *op : ops)
       assigner.assign(op);

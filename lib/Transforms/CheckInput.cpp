@@ -6,6 +6,9 @@ namespace tile {
 #define GEN_PASS_DEF_CHECKINPUT
 #include "tile/Transforms/Passes.h.inc"
 
+/// Analyses recurse along chains of ops, so this also bounds the stack.
+constexpr int64_t kMaxOps = 1 << 16;
+
 static bool isScalar(Type type) {
   return isa<PointerType, Float8E4M3FNType, Float8E5M2Type, Float16Type,
              BFloat16Type, Float32Type, Float64Type>(type) ||
@@ -14,23 +17,13 @@ static bool isScalar(Type type) {
                              type.getIntOrFloatBitWidth()));
 }
 
-static LogicalResult checkType(Value value) {
-  auto tile = dyn_cast<RankedTensorType>(value.getType());
-  if (tile ? isTile(tile) && !tile.getEncoding() &&
-                 isScalar(tile.getElementType())
-           : isScalar(value.getType()))
-    return success();
-  return emitError(value.getLoc())
-         << "cannot lower a value of type " << value.getType()
-         << "; use scalars, and tiles without layouts of up to "
-         << kMaxTileElements << " elements";
-}
-
-static bool isFrontEndOp(Operation *op) {
+static bool isSourceOp(Operation *op) {
   if (auto constant = dyn_cast<arith::ConstantOp>(op))
     return isa<IntegerAttr, FloatAttr, SplatElementsAttr>(constant.getValue());
   if (auto loop = dyn_cast<scf::ForOp>(op))
-    return !loop.getUnsignedCmp();
+    return !loop.getUnsignedCmp() && !loop.getStep().getType().isInteger(1);
+  if (auto call = dyn_cast<ExternOp>(op))
+    return call.getSymbol().starts_with("__nv_");
   return isa_and_present<arith::ArithDialect, math::MathDialect>(
              op->getDialect()) ||
          isa<scf::IfOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp,
@@ -40,65 +33,76 @@ static bool isFrontEndOp(Operation *op) {
              >(op);
 }
 
-static LogicalResult checkKernel(Operation &op) {
+static bool isMachineOp(Operation *op) {
+  return isa<
+#define GET_OP_LIST
+#include "tile/Dialect/MachineOps.cpp.inc"
+      >(op);
+}
+
+static LogicalResult checkTypes(Operation *op, TypeRange types, bool isSource) {
+  for (Type type : types) {
+    if (isa<SharedType, RingType, TensorMapType>(type) && isMachineOp(op))
+      continue;
+    auto tile = dyn_cast<RankedTensorType>(type);
+    if (tile && tile.getEncoding() &&
+        (isSource || !isa<LayoutAttr>(tile.getEncoding())))
+      return op->emitError()
+             << "cannot lower " << type << "; leave the layout to the compiler";
+    if (tile ? !isTile(tile) || !isScalar(tile.getElementType())
+             : !isScalar(type))
+      return op->emitError() << "cannot lower a value of type " << type
+                             << "; use scalars, and tiles of up to "
+                             << kMaxTileElements << " elements";
+  }
+  return success();
+}
+
+static LogicalResult checkAttributes(Operation *op) {
+  for (NamedAttribute attribute : op->getDiscardableAttrs())
+    if (StringRef name = attribute.getName();
+        name.starts_with("tile.") &&
+        !llvm::is_contained(
+            {attr::kNumWarps, attr::kNumStages, attr::kChecked, attr::kNoFma},
+            name))
+      return emitError(op->getLoc()) << "cannot take the attribute " << name
+                                     << " from the input; remove it";
+  return success();
+}
+
+LogicalResult checkKernel(Operation &op, bool isSource) {
   auto kernel = dyn_cast<func::FuncOp>(op);
   if (!kernel || !kernel.getBody().hasOneBlock() ||
       kernel.getNumResults() != 0 ||
       !llvm::all_of(kernel.getArgumentTypes(), isScalar))
-    return op.emitError(
-        "a module holds only kernels: functions of one block that "
-        "take scalars and return nothing");
-  auto check = [](Operation *inner) -> WalkResult {
-    if (!isFrontEndOp(inner))
+    return emitError(op.getLoc(),
+                     "a module holds only kernels: functions of one block that "
+                     "take scalars and return nothing");
+  // Passes copy a body a few times at most.
+  int64_t room = isSource ? kMaxOps : 8 * kMaxOps;
+  auto check = [&](Operation *inner) -> WalkResult {
+    if (--room < 0)
+      return emitError(op.getLoc())
+             << kernel.getSymName() << " has more than " << kMaxOps
+             << " operations; unroll less, with range in place of static_range";
+    if (inner != kernel && !isSourceOp(inner) &&
+        (isSource || !isMachineOp(inner)))
       return inner->emitError()
-             << "cannot lower " << inner->getName()
+             << "cannot lower this " << inner->getName()
              << "; use the tile dialect's source ops, arith, math and scf";
-    for (Value result : inner->getResults())
-      if (failed(checkType(result)))
-        return failure();
-    return success();
+    return failure(
+        failed(checkTypes(inner, inner->getResultTypes(), isSource)) ||
+        failed(checkTypes(inner, inner->getOperandTypes(), isSource)) ||
+        (isSource && failed(checkAttributes(inner))));
   };
-  return failure(
-      kernel.getBody().walk<WalkOrder::PreOrder>(check).wasInterrupted());
-}
-
-LogicalResult requireLayouts(func::FuncOp kernel) {
-  size_t threadBits = kLaneBits + bitsFor(getNumWarps(kernel));
-  auto fits = [&](Type type) {
-    auto tile = dyn_cast<RankedTensorType>(type);
-    auto attribute =
-        tile ? dyn_cast_if_present<LayoutAttr>(tile.getEncoding()) : nullptr;
-    if (!attribute)
-      return !tile;
-    Layout covering = attribute.getValue();
-    if (covering.rank != tile.getRank() ||
-        covering.threads.size() != threadBits)
-      return false;
-    covering.cover(tile.getShape(), axisOrder(covering.rank, 0));
-    return covering == attribute.getValue();
-  };
-  DenseSet<Type> seen;
-  auto check = [&](Operation *op) -> WalkResult {
-    for (Type type :
-         llvm::concat<Type>(SmallVector<Type>(op->getOperandTypes()),
-                            SmallVector<Type>(op->getResultTypes())))
-      if (seen.insert(type).second && !fits(type))
-        return op->emitError()
-               << type
-               << " has no layout that fits it and its kernel's "
-                  "warps; run --tile-assign-layouts first";
-    return success();
-  };
-  if (!kernel.getBody().hasOneBlock())
-    return kernel.emitError("a kernel has one block");
-  return failure(kernel.walk(check).wasInterrupted());
+  return failure(kernel.walk<WalkOrder::PreOrder>(check).wasInterrupted());
 }
 
 namespace {
 struct CheckInput : impl::CheckInputBase<CheckInput> {
   void runOnOperation() override {
     for (Operation &op : getOperation())
-      if (failed(checkKernel(op)))
+      if (failed(checkKernel(op, /*isSource=*/true)))
         return signalPassFailure();
   }
 };

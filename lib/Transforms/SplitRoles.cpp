@@ -101,7 +101,10 @@ Value RoleSplitter::isSharedWithPeer(ViewLoadOp load, TileBuilder &b) {
   bool splitsEvenly = getSharedLayout(load.getType()).numPanels() *
                           (load.getRows() / boxRows) % 2 ==
                       0;
-  if (!kernel->hasAttr(attr::kPaired) || (!splitsEvenly && boxRows % 16 != 0))
+  auto programs = dyn_cast<scf::ForOp>(
+      load->getParentOfType<RolesOp>().getConsumer().front().back());
+  if (!kernel->hasAttr(attr::kPaired) || !programs ||
+      !programs->isAncestor(load) || (!splitsEvenly && boxRows % 16 != 0))
     return b.integer(0, b.getI1Type());
   if (!splitsEvenly) {
     SmallVector<int32_t> box(map.getBox());
@@ -109,8 +112,6 @@ Value RoleSplitter::isSharedWithPeer(ViewLoadOp load, TileBuilder &b) {
     map.setBox(box);
   }
 
-  auto programs = cast<scf::ForOp>(
-      load->getParentOfType<RolesOp>().getConsumer().front().back());
   Value own = copies.lookup(programs.getInductionVar());
   IRMapping peer = copies;
   peer.map(programs.getInductionVar(),

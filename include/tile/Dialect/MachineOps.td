@@ -9,6 +9,13 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 include "tile/Dialect/Dialect.td"
 
 defvar Ordered = MemoryEffects<[MemRead, MemWrite]>;
+defvar Slots = ConfinedAttr<I32Attr, [IntPositive, IntMaxValue<64>]>;
+
+/// Rings and maps are settled at compile time, so control flow cannot carry them.
+class MadeBy<string operand, string op> : PredOpTrait<
+    "its " # operand # " comes straight from the op that makes it",
+    CPred<"$" # operand # ".getDefiningOp<" # op # ">()">>;
+defvar UsesMap = MadeBy<"map", "TensorMapOp">;
 
 //===--- Facts and launch conditions --------------------------------------===//
 
@@ -93,7 +100,8 @@ def Tile_MmaWaitOp : Tile_Op<"mma_wait", [Ordered, AllTypesMatch<["acc", "result
 
 //===--- Views for the copy engine ----------------------------------------===//
 
-def Tile_TensorMapOp : Tile_Op<"tensor_map", [Pure, AttrSizedOperandSegments]> {
+def Tile_TensorMapOp : Tile_Op<"tensor_map", [Pure, AttrSizedOperandSegments,
+                                              HasParent<"::mlir::func::FuncOp">]> {
   let summary = "A strided view that the launcher builds and passes in";
   let description = [{
     Axes run from the innermost out, which has no stride; strides are in bytes.
@@ -109,20 +117,21 @@ def Tile_TensorMapOp : Tile_Op<"tensor_map", [Pure, AttrSizedOperandSegments]> {
   let hasVerifier = 1;
 }
 
-def Tile_ViewLoadOp : Tile_Op<"view_load", [MemoryEffects<[MemRead]>]> {
+def Tile_ViewLoadOp : Tile_Op<"view_load", [MemoryEffects<[MemRead]>, UsesMap]> {
   let summary = "Reads `rows` rows of a view into shared memory, with zeros beyond its extents";
   let arguments = (ins Tile_TensorMapType:$map, Variadic<I32>:$coordinates, I32Attr:$rows);
   let results = (outs Tile_SharedType:$result);
   let assemblyFormat = "$map `[` $coordinates `]` attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
 }
 
-def Tile_ViewStoreOp : Tile_Op<"view_store", [MemoryEffects<[MemWrite]>]> {
+def Tile_ViewStoreOp : Tile_Op<"view_store", [MemoryEffects<[MemWrite]>, UsesMap]> {
   let summary = "Writes a wgmma accumulator's tile to a view, clipped to its extents";
   let description = [{ Each warp passes its rows through `slots` boxes of shared memory. }];
   let arguments = (ins Tile_TensorMapType:$map, Variadic<I32>:$coordinates,
-                       Tile_Tile:$value, Tile_LayoutAttr:$layout,
-                       ConfinedAttr<I32Attr, [IntPositive]>:$slots);
+                       Tile_Tile:$value, Tile_LayoutAttr:$layout, Slots:$slots);
   let assemblyFormat = "$map `[` $coordinates `]` `,` $value attr-dict `:` type($value)";
+  let hasVerifier = 1;
 }
 
 //===--- Rings ------------------------------------------------------------===//
@@ -135,14 +144,13 @@ def Tile_RingOp : Tile_Op<"ring", [MemoryEffects<[MemAlloc]>]> {
     by its readers. Allocation may lower `slots` as far as `leastSlots`.
   }];
   let arguments = (ins TypedArrayAttrBase<TypeAttrOf<Tile_SharedType>, "shared types">:$buffers,
-                       ConfinedAttr<I32Attr, [IntPositive]>:$slots,
-                       ConfinedAttr<I32Attr, [IntPositive]>:$leastSlots, UnitAttr:$roles);
+                       Slots:$slots, Slots:$leastSlots, UnitAttr:$roles);
   let results = (outs Tile_RingType:$result);
   let assemblyFormat = "$buffers attr-dict";
 }
 
 class Tile_RingUserOp<string mnemonic, list<Trait> traits = [Ordered]>
-    : Tile_Op<mnemonic, traits> {
+    : Tile_Op<mnemonic, traits # [MadeBy<"ring", "RingOp">]> {
   let arguments = (ins Tile_RingType:$ring);
   let assemblyFormat = "$ring attr-dict";
   let extraClassDeclaration = [{ RingOp getRingOp(); }];
@@ -169,9 +177,10 @@ def Tile_RingCopyOp : Tile_RingUserOp<"ring_copy", [Ordered, AttrSizedOperandSeg
     $ring `[` $buffer `]` `,` $ptr (`mask` $mask^)? (`other` $other^)? attr-dict
     `:` type($ptr) (`mask` type($mask)^)? (`other` type($other)^)?
   }];
+  let hasVerifier = 1;
 }
 
-def Tile_RingFetchOp : Tile_RingUserOp<"ring_fetch"> {
+def Tile_RingFetchOp : Tile_RingUserOp<"ring_fetch", [Ordered, UsesMap]> {
   let summary = "Starts a `tile.view_load` into one buffer of the slot being filled";
   let description = [{
     Where `paired` is true, the other block of the cluster fetches the same tile,
@@ -182,6 +191,7 @@ def Tile_RingFetchOp : Tile_RingUserOp<"ring_fetch"> {
   let assemblyFormat = [{
     $ring `[` $buffer `]` `,` $map `[` $coordinates `]` `paired` $paired attr-dict
   }];
+  let hasVerifier = 1;
 }
 
 def Tile_RingCommitOp : Tile_RingUserOp<"ring_commit"> {
@@ -192,6 +202,7 @@ def Tile_RingWaitOp : Tile_RingUserOp<"ring_wait"> {
   let summary = "Waits for the next full slot and gives its tiles";
   let results = (outs Variadic<Tile_SharedType>:$tiles);
   let assemblyFormat = "$ring attr-dict `:` type($tiles)";
+  let hasVerifier = 1;
 }
 
 def Tile_RingReleaseOp : Tile_RingUserOp<"ring_release"> {

@@ -11,6 +11,7 @@ namespace mlir {
 class DialectRegistry;
 class ModuleOp;
 class OpPassManager;
+class PassManager;
 } // namespace mlir
 
 namespace tile {
@@ -39,6 +40,10 @@ void registerPasses();
 /// Adds the passes that turn a module of kernels into NVVM.
 void buildLoweringPipeline(mlir::OpPassManager &passes,
                            const PipelineOptions &options);
+
+/// Makes each of our passes in `passes` refuse IR that it is not written for.
+/// The lowering pipeline needs none of this; passes that a user names do.
+void checkPreconditions(mlir::PassManager &passes);
 
 /// Reads the description that lowering leaves on a module.
 llvm::FailureOr<LaunchDescription> getLaunchDescription(mlir::ModuleOp module);

@@ -12,8 +12,9 @@ namespace tile {
 #define GEN_PASS_DECL
 #include "tile/Transforms/Passes.h.inc"
 
-/// Reports a tile that has no layout, or one that does not fit its kernel.
-mlir::LogicalResult requireLayouts(mlir::func::FuncOp kernel);
+/// Reports what no pass can lower. Unless it `isSource`, the kernel may have
+/// the ops, types and attributes that passes introduce.
+mlir::LogicalResult checkKernel(mlir::Operation &kernel, bool isSource);
 
 } // namespace tile
 

@@ -64,22 +64,22 @@ def test_an_aligned_f32_product_compiles_for_a_gpu_with_no_copy_engine(run, exam
 def test_the_weights_between_two_products_have_another_use(run):
     """So the second product cannot run on while the next weights are made."""
     x = np.arange(64 * 16, dtype=np.float16).reshape(64, 16) % 3
-    out, sums = np.zeros((64, 16), np.float32), np.zeros((64, 16), np.float32)
+    out, sums = np.zeros((64, 16), np.float32), np.zeros((16, 16), np.float32)
     kernel = """
         @kernel(grid=1)
         def k(x, v, out, sums, n):
             rows, columns = arange(0, 64)[:, None], arange(0, 16)[None, :]
             q = load(x + rows * 16 + columns)
-            total, weight = zeros((64, 16), f32), zeros((64, 16), f16)
+            total, gradient = zeros((64, 16), f32), zeros((16, 16), f32)
             for start in range(0, n, 16):
                 block = (start + arange(0, 16)[:, None]) * 16 + columns
                 p = dot(q, trans(load(x + block))).to(f16)
-                weight += p
                 total = dot(p, load(v + block), total)
+                gradient = dot(trans(p), q, gradient)
             store(out + rows * 16 + columns, total)
-            store(sums + rows * 16 + columns, weight)
+            store(sums + arange(0, 16)[:, None] * 16 + columns, gradient)
     """
     run(kernel, x=x, v=x, out=out, sums=sums, n=64)
     scores = x.astype(np.float32) @ x.T
     np.testing.assert_array_equal(out, scores @ x)
-    np.testing.assert_array_equal(sums, scores.reshape(64, 4, 16).sum(1))
+    np.testing.assert_array_equal(sums, scores.reshape(64, 4, 16).sum(1).T @ x)

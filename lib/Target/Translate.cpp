@@ -11,6 +11,7 @@
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
@@ -42,6 +43,20 @@ static std::unique_ptr<TargetMachine> makeMachine(unsigned arch) {
       options, std::nullopt, std::nullopt, CodeGenOptLevel::Less));
 }
 
+namespace {
+/// The code generator's own passes on addresses find none here, since accesses
+/// are inline assembly, and some take time that grows faster than the code.
+struct SkipAddressPasses : OptPassGate {
+  bool isEnabled() const override { return true; }
+  bool shouldRunPass(StringRef name, StringRef) const override {
+    return !is_contained({"separate-const-offset-from-gep",
+                          "speculative-execution", "slsr", "nary-reassociate",
+                          "load-store-vectorizer", "machine-scheduler"},
+                         name);
+  }
+};
+} // namespace
+
 /// Keeps the first error, where LLVM would end the process.
 static void keepError(const DiagnosticInfo *diagnostic, void *context) {
   auto &message = *static_cast<std::string *>(context);
@@ -54,7 +69,9 @@ static void keepError(const DiagnosticInfo *diagnostic, void *context) {
 
 FailureOr<std::string> translate(mlir::ModuleOp module, Assembly assembly,
                                  function_ref<std::string()> findLibdevice) {
+  SkipAddressPasses gate;
   LLVMContext context;
+  context.setOptPassGate(gate);
   context.setDiscardValueNames(true);
   std::string problem;
   context.setDiagnosticHandlerCallBack(keepError, &problem);

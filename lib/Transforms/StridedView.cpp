@@ -67,7 +67,12 @@ StringRef StridedView::readBound(Form condition) {
     }
     if (along != Polynomial::atom(atom))
       continue;
+    // An index keeps its fixed start: taken from the bound instead, it would
+    // leave no extent for a loop that happens not to run.
+    Polynomial start = *less.operands[less.negated] - along;
     Polynomial coordinate = dynamicPart(rest);
+    if (analysis.varying(start) == 0)
+      coordinate = coordinate + start - dynamicPart(start);
     if (!axis.extents.empty() && axis.coordinate != coordinate)
       return kNoBound;
     axis.coordinate = coordinate;

@@ -6,6 +6,7 @@ namespace tile {
 
 /// The unit in which global memory moves.
 constexpr int64_t kSectorBytes = 32;
+constexpr int64_t kLineBytes = 128;
 
 static int64_t countElements(Value value) {
   return llvm::product_of(getShape(value.getType()));
@@ -195,6 +196,37 @@ static bool isGoodEnough(const Access &access, const Layout &layout) {
          covered * bytes >= std::min(kSectorBytes, extent * bytes);
 }
 
+/// A layout for an access in which warps keep their parts of `near`, and lanes
+/// cover whole cache lines. A large tile is then converted in several small
+/// rounds.
+static std::optional<Layout> withSameWarps(const Access &access,
+                                           const Layout &near) {
+  Vectors vectors = Vectors::attachedTo(access);
+  Shape shape = getShape(access.ptr.getType());
+  SmallVector<unsigned, 4> order = axisOrder(near.rank, vectors.axis);
+  Layout all{near.rank, {}, {}}, layout = all;
+  all.cover(shape, order);
+  int lineBits = std::min(bitsFor(kLineBytes / access.elementBytes()),
+                          bitsFor(vectors.width * kWarpSize));
+  for (Basis basis : all.registers) {
+    bool isAlong = basis.axis == static_cast<int>(vectors.axis);
+    if (llvm::is_contained(near.warps(), basis)) {
+      if (isAlong && basis.bit < lineBits)
+        return std::nullopt;
+    } else if (isAlong && basis.step() < vectors.width) {
+      layout.registers.push_back(basis);
+    } else if (layout.threads.size() < kLaneBits &&
+               (!isAlong || basis.bit < lineBits)) {
+      layout.threads.push_back(basis);
+    }
+  }
+  if (layout.threads.size() < kLaneBits)
+    return std::nullopt;
+  llvm::append_range(layout.threads, near.warps());
+  layout.cover(shape, order);
+  return layout;
+}
+
 /// The layout that the op's result has, or else its last operand with one.
 std::optional<Layout> LayoutPlan::layoutAround(Operation *op) const {
   SmallVector<Value> values(op->getOperands());
@@ -212,9 +244,11 @@ Layout LayoutPlan::layoutOf(Operation *op) const {
   if (auto store = dyn_cast<ViewStoreOp>(op))
     return store.getLayout().getValue();
   std::optional<Layout> around = layoutAround(op);
-  if (std::optional<Access> access = Access::of(op))
-    return around && isGoodEnough(*access, *around) ? *around
-                                                    : preferredLayout(*access);
+  if (std::optional<Access> access = Access::of(op)) {
+    if (around && !isGoodEnough(*access, *around))
+      around = withSameWarps(*access, *around);
+    return around ? *around : preferredLayout(*access);
+  }
   return around ? *around : defaultLayout(op->getOperand(0));
 }
 

@@ -1,6 +1,7 @@
 // Rings, the copies that their readers make themselves, and roles.
 
 #include "Ring.h"
+#include "Mma.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
@@ -236,7 +237,7 @@ static void lower(Thread &t, RolesOp roles) {
 
   t.setInsertionPointToEnd(consumer);
   setRegisters("inc", ofConsumer);
-  t.lowerBlock(roles.getConsumer().front());
+  lowerWithTurns(t, roles.getConsumer().front());
   if (roles.walk([](ViewStoreOp) { return WalkResult::interrupt(); })
           .wasInterrupted())
     t.ptx({"cp.async.bulk.wait_group.read 0;"});

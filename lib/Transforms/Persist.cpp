@@ -86,16 +86,19 @@ struct Persist : impl::PersistBase<Persist> {
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
     SmallVector<ViewLoadOp> views;
-    bool hasFence = false;
+    bool hasFence = false, storesTiles = false;
     kernel.walk([&](Operation *op) {
       hasFence |= isFence(op) || isa<PrintOp>(op);
+      storesTiles |=
+          isa<StoreOp>(op) && getShape(op->getOperand(0).getType()).size() > 1;
       if (auto view = dyn_cast<ViewLoadOp>(op))
         views.push_back(view);
     });
     if (views.empty() || hasFence || !isEven(views))
       return;
-    // Sharing loads repays the cost of keeping step only for large tiles.
-    persist(kernel, getNumWarps(kernel) > kWarpgroupWarps);
+    // Sharing loads repays the cost of keeping step only for large tiles, and
+    // ordinary stores hold up the arrivals that a block sends its peer.
+    persist(kernel, getNumWarps(kernel) > kWarpgroupWarps && !storesTiles);
     eraseDeadOps(kernel);
   }
 };

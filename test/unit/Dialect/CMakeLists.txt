@@ -1,0 +1,2 @@
+tile_unit_test(Dialect LayoutTest.cpp MmaLayoutsTest.cpp SharedLayoutTest.cpp
+               USES Dialect Runtime Simulator)

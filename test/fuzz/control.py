@@ -20,7 +20,7 @@ def statements(w: Writer, count: int) -> None:
 
 def store_unused(w: Writer, names: list[str]) -> None:
     for name in w.unused(names):
-        any(w.attempt(lambda w, name=name: accesses.store(w, name)) for _ in range(3))  # type: ignore[misc]
+        any(w.attempt(accesses.store, name) for _ in range(3))
 
 
 def _condition(w: Writer) -> str:
@@ -41,7 +41,7 @@ def _body(w: Writer, carried: list[str], may_leave: bool = False) -> None:
     known = len(w.variables)
     statements(w, w.between(0, 2))
     for name in carried:
-        w.attempt(lambda w, name=name: _update(w, name))  # type: ignore[misc]
+        w.attempt(_update, name)
         if may_leave and w.chance(0.25):
             with w.block(f"if {_condition(w)}:"):
                 w.write(w.pick("break", "break", "continue", "continue", "return"), run=False)

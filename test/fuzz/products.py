@@ -48,11 +48,9 @@ class Matrix:
         transposed: bool = False,
     ) -> None:
         self.w, self.axes = w, (rows, columns)
-        is_row_major = (
-            w.chance(0.65)
-            if dtype.bits == 16 or not w.is_regular or w.chance(0.3)
-            else not transposed
-        )
+        # A wgmma transposes only 16-bit operands.
+        has_order = w.is_regular and dtype.bits != 16 and w.chance(0.7)
+        is_row_major = not transposed if has_order else w.chance(0.65)
         inner, outer = (columns, rows) if is_row_major else (rows, columns)
         pitch = -(-inner.length // grain) * grain + w.pick(0, 0, grain)
         self.strides = [w.number(pitch), w.pick("1", w.parameter(1))][:: 1 if is_row_major else -1]
@@ -105,9 +103,7 @@ _TURNS = ("[:, None]", "[None, :]")
 
 def _choose_sizes(w: Writer) -> tuple[int, int]:
     """The rows of a block, and what the matrices' lengths are multiples of."""
-    rows = w.either(
-        [64, 64, 128, 128, 128, 192, 256][: 5 + 2 * w.chance(0.3)], [16, 32, 48, w.between(1, 70)]
-    )
+    rows = w.either([64, 64, 128, 128, w.pick(128, 192, 256)], [16, 32, 48, w.between(1, 70)])
     return rows, w.either([16], [8, 1])
 
 

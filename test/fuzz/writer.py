@@ -113,8 +113,9 @@ class Writer:
 
     def __getitem__(self, name: str) -> Tile:
         tile = self.scope[name]
-        require(isinstance(tile, Tile), "no tile")
-        return tile  # type: ignore[no-any-return]
+        if not isinstance(tile, Tile):
+            raise Undefined("no tile")
+        return tile
 
     def find(self, suits: Callable[[Tile], Any]) -> str | None:
         """A variable, most likely a recent one."""
@@ -141,11 +142,11 @@ class Writer:
             self.depth -= 1
             self.variables, self.counters = variables, counters
 
-    def attempt(self, statement: Callable[["Writer"], object]) -> bool:
+    def attempt(self, statement: Callable[..., object], *arguments: str) -> bool:
         """Writes the statement, unless it turns out invalid."""
         lines, variables, scope = len(self.lines), self.variables[:], dict(self.scope)
         try:
-            statement(self)
+            statement(self, *arguments)
         except Undefined:
             del self.lines[lines:]
             self.variables = variables

@@ -58,13 +58,15 @@ def _carry(w: Writer) -> list[str]:
     return [w.let(some(w, lambda t: True)) for _ in range(w.pick(1, 1, 2))]
 
 
-def _range(w: Writer) -> str:
+def _range(w: Writer, counter: str) -> str:
     trips = w.pick(0, 1, 2, 3, 3, 4, 5)
+    if w.chance(0.15):
+        w.scope[counter] = w[counter].to(I64)
+        return f"range({w.parameter(trips)}.to(i64))"
     start, step = w.pick(0, 0, 1, 4), w.pick(1, 1, 2, 4)
     return w.pick(
         f"range({w.number(trips)})",
         f"range({small_scalar(w, 5)})",
-        f"range({w.parameter(trips)}.to(i64))",
         f"range({w.number(start)}, {w.number(start + trips * step - step // 2)}, {w.number(step)})",
         f"range({w.number(trips * step)}, 0, {w.number(-step)})",
     )
@@ -72,7 +74,7 @@ def _range(w: Writer) -> str:
 
 def for_loop(w: Writer) -> None:
     carried, k = _carry(w), w.counter()
-    with w.block(f"for {k} in {_range(w)}:", k):
+    with w.block(f"for {k} in {_range(w, k)}:", k):
         _body(w, carried, may_leave=True)
 
 
@@ -101,7 +103,7 @@ def advancing_pointer(w: Writer) -> None:
     moving = w.let(f"{'pid' if carries_offsets else base} + {place.offsets}", "p")
     fetch = f"load({f'{base} + ' * carries_offsets}{moving}, {place.mask})"
     k = w.counter()
-    with w.block(f"for {k} in {_range(w)}:", k):
+    with w.block(f"for {k} in {_range(w, k)}:", k):
         steps = [w.number(w.pick(1, 2, 4, 16, 64)), k, f"{small_scalar(w, 3)} * 4"]
         advance = f"{moving} += {w.pick(*steps, steps[0], along(0, shape) if shape else k)}"
         for line in [f"{total} += {fetch}", advance][:: w.pick(1, 1, -1)]:

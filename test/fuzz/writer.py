@@ -18,11 +18,11 @@ T = TypeVar("T")
 
 
 class Writer:
-    def __init__(self, dice: random.Random, case: Case, extents: list[int], room: int) -> None:
+    def __init__(self, dice: random.Random, case: Case) -> None:
         self.dice, self.case = dice, case
-        self.extents = extents
+        self.extents = [1]
         """The few that this kernel's shapes are made of, so that its tiles meet."""
-        self.room = room
+        self.room = 1
         """The most elements in a tile."""
         self.is_regular = False
         """Whether to keep to what Hopper's copy engine can move, which chance alone rarely does."""
@@ -94,8 +94,13 @@ class Writer:
         return name
 
     def write(self, line: str, run: bool = True) -> None:
+        target = _target(line)
+        before = self.scope.get(target)
         if run:
             execute(line, self.scope)
+        if isinstance(before, Tile):
+            after = self[target]
+            require((after.dtype, after.shape) == (before.dtype, before.shape), "a change of type")
         self.lines.append("    " * self.depth + line)
 
     def let(self, expression: str, prefix: str = "v") -> str:

@@ -107,9 +107,14 @@ static void lower(Thread &t, PrintOp op) {
 /// The register type that a constraint asks for; null if it is not a known one.
 static Type getConstraintType(Thread &t, ArrayRef<StringRef> constraints,
                               size_t index) {
-  StringRef letter = constraints[index].ltrim("=&");
-  if (size_t tied = 0; !letter.getAsInteger(10, tied))
-    return tied < index && constraints[tied].starts_with("=")
+  StringRef letter = constraints[index];
+  if (letter.consume_front("="))
+    letter.consume_front("&");
+  else if (size_t tied = 0; !letter.getAsInteger(10, tied))
+    // One input at most may share an output's register.
+    return tied < index && constraints[tied].starts_with("=") &&
+                   letter == std::to_string(tied) &&
+                   llvm::count(constraints, letter) == 1
                ? getConstraintType(t, constraints, tied)
                : Type();
   return llvm::StringSwitch<Type>(letter)

@@ -1,4 +1,4 @@
-#include "tile/Transforms/Passes.h"
+#include "TileBuilder.h"
 
 using namespace mlir;
 
@@ -70,6 +70,21 @@ static LogicalResult checkAttributes(Operation *op) {
   return success();
 }
 
+/// Passes move a grid's arithmetic to the top of the kernel.
+static LogicalResult checkGrid(func::FuncOp kernel) {
+  for (auto [index, grid] :
+       llvm::enumerate(llvm::to_vector(kernel.getOps<GridOp>()))) {
+    if (index > 0)
+      return emitError(grid.getLoc(), "a kernel has one grid at most");
+    for (Operation *op :
+         getSlice(grid->getOperands(), [](Operation *) { return true; }))
+      if (op->getNumRegions() || !isMemoryEffectFree(op))
+        return emitError(op->getLoc(),
+                         "a grid cannot depend on memory, loops or branches");
+  }
+  return success();
+}
+
 LogicalResult checkKernel(Operation &op, bool isSource) {
   auto kernel = dyn_cast<func::FuncOp>(op);
   if (!kernel || !kernel.getBody().hasOneBlock() ||
@@ -95,7 +110,8 @@ LogicalResult checkKernel(Operation &op, bool isSource) {
         failed(checkTypes(inner, inner->getOperandTypes(), isSource)) ||
         (isSource && failed(checkAttributes(inner))));
   };
-  return failure(kernel.walk<WalkOrder::PreOrder>(check).wasInterrupted());
+  return failure(kernel.walk<WalkOrder::PreOrder>(check).wasInterrupted() ||
+                 failed(checkGrid(kernel)));
 }
 
 namespace {

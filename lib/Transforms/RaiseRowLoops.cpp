@@ -97,6 +97,8 @@ StringRef RowLoop::match() {
   };
   if (isCarried(insert.getPart()))
     return "a row depends on earlier iterations";
+  if (whole.size() == kMaxTileRank)
+    return "the tile has no axis to spare";
   for (Operation *op : body) {
     if (!canLift(op))
       return "a row needs an operation that has no whole-tile form";

@@ -102,6 +102,8 @@ static Value share(TileBuilder &b, const Operand &operand, const Plan &plan) {
   unsigned span =
       rowBytes % 128 == 64 ? 64 : std::max(getSpanFor(rowBytes), 32U);
   auto type = RankedTensorType::get(room, getElementTypeOrSelf(operand.tile));
+  if (!isTile(type))
+    return {};
   return ShareOp::create(
       b, SharedType::get(b.getContext(), type, operand.inner, span),
       operand.tile);
@@ -174,6 +176,12 @@ void SelectMma::select(DotOp dot, SmallVector<Operand, 2> operands,
   bool inRegisters = feedsOnDot && plan.bytes == 2 && !operands[0].isTransposed;
   Value left = inRegisters ? operands[0].tile : share(b, operands[0], plan);
   Value right = share(b, operands[1], plan), acc = dot.getAcc();
+  if (!left || !right) {
+    emitError(dot.getLoc())
+        << "out of shared memory: an operand of this dot has over "
+        << kMaxTileElements << " elements once it is padded; use smaller tiles";
+    return signalPassFailure();
+  }
   bool isHalf = getElementTypeOrSelf(acc).isF16();
   if (isHalf)
     acc = b.createOrFold<arith::ExtFOp>(

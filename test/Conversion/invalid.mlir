@@ -23,3 +23,11 @@ func.func @no_arguments(%p: !tile.ptr<f32>) {
   tile.store %p, %0 : !tile.ptr<f32>
   return
 }
+
+// -----
+
+func.func @tied_twice(%x: f32) {
+  // expected-error @+1 {{cannot use the constraint '0' here}}
+  %0 = tile.asm "", "=f,0,0" pack 1(%x, %x) : (f32, f32) -> f32
+  return
+}

@@ -72,3 +72,21 @@ func.func @laid_out() {
 func.func @marked() attributes {tile.paired} {
   return
 }
+
+// -----
+
+func.func @grid_from_memory(%p: !tile.ptr<i32>) {
+  // expected-error @+1 {{a grid cannot depend on memory, loops or branches}}
+  %n = tile.load %p : !tile.ptr<i32>
+  tile.grid %n : i32
+  return
+}
+
+// -----
+
+func.func @two_grids(%n: i32) {
+  tile.grid %n : i32
+  // expected-error @+1 {{a kernel has one grid at most}}
+  tile.grid %n : i32
+  return
+}

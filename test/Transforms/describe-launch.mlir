@@ -33,9 +33,9 @@ func.func @vprintf() {
 
 // -----
 
-func.func @from_memory(%p: !tile.ptr<i32>) {
+func.func @from_the_device() {
   // expected-error @+1 {{a launcher cannot compute this; make the grid from integer parameters}}
-  %n = tile.load %p : !tile.ptr<i32>
+  %n = tile.program_id 0
   tile.grid %n : i32
   return
 }

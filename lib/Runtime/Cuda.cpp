@@ -80,7 +80,9 @@ Expected<int> currentDevice() {
   if (Error error = initialize())
     return error;
   int device = 0;
-  return api().cuCtxGetDevice(&device) == Status::Success ? device : 0;
+  return hasContext() && api().cuCtxGetDevice(&device) == Status::Success
+             ? device
+             : 0;
 }
 
 Expected<int> getAttribute(DeviceAttribute attribute) {
@@ -108,7 +110,8 @@ Error useDevice(int ordinal) {
   if (Error error = initialize())
     return error;
   int current = 0;
-  if (api().cuCtxGetDevice(&current) == Status::Success && current == ordinal)
+  if (hasContext() && api().cuCtxGetDevice(&current) == Status::Success &&
+      current == ordinal)
     return Error::success();
   Context context = nullptr;
   Status status = api().cuDevicePrimaryCtxRetain(&context, ordinal);

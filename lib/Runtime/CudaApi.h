@@ -48,6 +48,7 @@ struct LaunchConfig {
   X(DeviceGetAttribute, "", int *, DeviceAttribute, int)                       \
   X(DevicePrimaryCtxRetain, "", Context *, int)                                \
   X(CtxSetCurrent, "", Context)                                                \
+  X(CtxGetCurrent, "", Context *)                                              \
   X(CtxGetDevice, "", int *)                                                   \
   X(CtxGetId, "", Context, unsigned long long *)                               \
   X(PointerGetAttribute, "", void *, int, uint64_t)                            \
@@ -90,6 +91,13 @@ llvm::Error check(Status status, const char *action);
 
 /// An attribute of the device of this thread's context.
 llvm::Expected<int> getAttribute(DeviceAttribute attribute);
+
+/// Asked before other questions about the context, since compute-sanitizer
+/// reports every call that fails.
+inline bool hasContext() {
+  Context context = nullptr;
+  return api().cuCtxGetCurrent(&context) == Status::Success && context;
+}
 
 } // namespace tile::cuda
 

@@ -163,7 +163,7 @@ static Expected<unsigned long long> getContextId() {
   if (Error error = cuda::initialize())
     return error;
   unsigned long long id = 0;
-  if (api().cuCtxGetId(nullptr, &id) == Status::Success)
+  if (cuda::hasContext() && api().cuCtxGetId(nullptr, &id) == Status::Success)
     return id;
   if (Error error = cuda::useDevice(0))
     return error;

@@ -127,6 +127,8 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
 
 CUresult cuCtxSetCurrent(CUcontext context) { return give(&current, context); }
 
+CUresult cuCtxGetCurrent(CUcontext *context) { return give(context, current); }
+
 CUresult cuCtxGetDevice(CUdevice *device) {
   return current ? give(device, current->device) : CUDA_ERROR_INVALID_CONTEXT;
 }

@@ -126,3 +126,15 @@ def test_attention(run, length, d, causal):
     seen = np.tri(length, dtype=bool) | (not causal)
     want = softmax(np.where(seen, scores, -np.inf)) @ from_bf16(v)
     np.testing.assert_allclose(from_bf16(out), want, atol=2e-2)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int16, np.int64])
+def test_popc_counts_within_the_width_of_its_type(run, dtype):
+    x, out = np.array([-1, np.iinfo(dtype).min, 5], dtype), np.zeros(3, np.int32)
+    kernel = """
+        @kernel(grid=1)
+        def k(x, out):
+            store(out + arange(0, 3), popc(load(x + arange(0, 3))))
+    """
+    run(kernel, x=x, out=out)
+    np.testing.assert_array_equal(out, [8 * x.itemsize, 1, 2])

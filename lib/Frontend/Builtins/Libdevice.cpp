@@ -132,6 +132,11 @@ static Tile emitCall(Emitter &emit, StringRef name, const std::string &symbol,
 
 Expected<Value> callLibdevice(Emitter &emit, StringRef name,
                               ArrayRef<Value> operands) {
+  // Widening would add bits to count.
+  const Tile *only = operands.size() == 1 ? operands[0].as<Tile>() : nullptr;
+  if ((name == "popc" || name == "clz") && only &&
+      distance(operands[0], DType::I32) == 1)
+    return Value(emitCall(emit, name, "", *only, DType::I32));
   StringRef best;
   unsigned least = 100;
   SmallVector<std::string> accepted;

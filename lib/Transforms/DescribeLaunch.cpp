@@ -35,6 +35,11 @@ public:
 
 private:
   HostValue step(HostStep::Kind kind, int64_t a, int64_t b = 0) {
+    // C compilers warn of a value that is compared with itself.
+    if (a == b && (kind == HostStep::Min || kind == HostStep::Max))
+      return a;
+    if (a == b && (kind == HostStep::Less || kind == HostStep::Equal))
+      return constant(kind == HostStep::Equal);
     auto [entry, isNew] = known.try_emplace({kind, a, b}, steps.size());
     if (isNew)
       steps.push_back(entry->first);

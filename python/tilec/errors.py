@@ -9,7 +9,8 @@ class Error(Exception):
     """Something went wrong with a kernel. The message shows the source line, if one is to blame."""
 
     def __init__(self, message: str) -> None:
-        super().__init__(message)
+        # Not super(): the drop-in mixes in Triton's error, which takes other arguments.
+        Exception.__init__(self, message)
         place = _PLACE.search(message)
         self.file = place[1] if place else None
         self.line = int(place[2]) if place else None

@@ -68,6 +68,24 @@ def test_unsupported_kernel_is_an_error(dropin, write):
     assert "program.py:14:" in done.stderr and "no_such_builtin" in done.stderr
 
 
+def test_a_kernel_that_does_not_fit_is_out_of_resources(dropin, write):
+    program = """
+        import numpy as np, tilec, triton, triton.language as tl
+
+        @triton.jit
+        def square(x):
+            at = tl.arange(0, 512)[:, None] * 512 + tl.arange(0, 512)[None, :]
+            tl.store(x + at, tl.dot(tl.load(x + at), tl.load(x + at)))
+
+        try:
+            square[(1,)](np.zeros(512 * 512, np.float16))
+        except tilec.OutOfResources as error:
+            print(isinstance(error, triton.OutOfResources))
+    """
+    write("program.py", program)
+    assert dropin("program.py").stdout == "True\n"
+
+
 def test_child_processes_use_tilec_too(python, write):
     write("program.py", PROGRAM)
     write("parent.py", "import os, sys; os.execl(sys.executable, sys.executable, *sys.argv[1:])")

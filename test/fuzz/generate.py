@@ -9,7 +9,7 @@ from .case import Case, Expectation, evaluate
 from .control import statements, store_unused
 from .dtypes import Undefined, require
 from .indices import indexed_load
-from .statements import COMBINERS
+from .statements import COMBINERS, combine, rearrange, slices
 from .writer import Writer
 
 _EXTENTS = [1, 2, 3, 4, 4, 5, 6, 7, 8, 8, 12, 16, 16, 16, 17, 24, 31, 32, 32, 33, 48, 64, 64, 96]
@@ -35,7 +35,7 @@ def _choose_flags(w: Writer, warps: int) -> list[str]:
 def _general(w: Writer) -> int:
     """Like the other families, writes a kernel's body and gives a number of warps that suits it."""
     warps = w.pick(1, 1, 2, 2, 4, 4, 4, 4, 8, 8, 16, 32)
-    w.extents = w.dice.choices(_EXTENTS, k=3)
+    w.extents = w.dice.choices([*_EXTENTS, *w.dice.sample(range(1, 140), 5)], k=3)
     w.room = min(32 * warps * w.pick(4, 8, 16), 4200)
     if w.chance(0.25):
         w.extents[0] = w.pick(*_LARGE_EXTENTS)
@@ -43,6 +43,16 @@ def _general(w: Writer) -> int:
         w.extents, w.room, w.is_regular = [64, w.pick(16, 32), w.pick(8, 24, 64, 100)], 4096, True
         warps = w.pick(4, 4, 8)
     statements(w, w.between(2, 6))
+    return warps
+
+
+def _lanes(w: Writer) -> int:
+    """Many operations across the elements of a few tiles, whose extents are near powers of two."""
+    warps = w.pick(1, 2, 4, 4, 8)
+    w.extents = [max(2 ** w.between(0, 8) + w.pick(-1, 0, 1, 1, 2, 5), 1) for _ in range(3)]
+    w.room = 32 * warps * 8
+    for _ in range(6):
+        w.attempt(w.pick(combine, combine, combine, slices, rearrange))
     return warps
 
 
@@ -63,11 +73,12 @@ def _products(write: Callable[[Writer], int], w: Writer) -> int:
 
 FAMILIES: dict[str, Callable[[Writer], int]] = {
     "general": _general,
+    "lanes": _lanes,
     "indices": _indices,
     "matmul": partial(_products, products.matmul),
     "attention": partial(_products, products.attention),
 }
-_SHARES = [66, 18, 12, 4]
+_SHARES = [56, 12, 16, 12, 4]
 
 
 def _draft(dice: random.Random, family: str) -> Case:

@@ -190,7 +190,7 @@ def combine(w: Writer) -> None:
     axis = w.dice.randrange(len(shape))
     summand = tamed(a, w.pick(dtype, F32) if dtype.bits > 8 else F32) if dtype.is_float else a
     axes = w.pick(f"axis={axis}", f"axis={axis}", f"axis={axis}, keep_dims=True", "axis=None")
-    reverse = w.pick("", "", ", reverse=True")
+    reverse = w.pick("", ", reverse=True")
     if dtype.is_integer and w.chance(0.3):
         pair = f"({a}, {operand(w, shape, dtype, exact=True)}), {axis}"
         scan = f"associative_scan({pair}, compose{reverse})"

@@ -34,6 +34,16 @@ static StringRef findObstacle(LoadOp load, scf::ForOp loop) {
   return {};
 }
 
+static void explainComputedOperand(ShareOp share, scf::ForOp loop) {
+  getSlice(share.getSource(), [&](Operation *op) {
+    if (isa<LoadOp>(op) && op->getParentOp() == loop)
+      emitRemark(
+          op->getLoc(),
+          "load: not run ahead, since its value is changed before the product");
+    return op->getParentOp() == loop && (isElementwise(op) || isView(op));
+  });
+}
+
 /// Fills one slot for the iteration that comes `ahead` steps after `variable`.
 static void fill(TileBuilder b, scf::ForOp loop, Value ring,
                  ArrayRef<LoadOp> loads, Value variable, Value ahead) {
@@ -103,8 +113,11 @@ struct PipelineLoads : impl::PipelineLoadsBase<PipelineLoads> {
     int64_t slotBytes = 0;
     for (ShareOp share : loop.getOps<ShareOp>()) {
       auto load = share.getSource().getDefiningOp<LoadOp>();
-      if (!load || load->getParentOp() != loop ||
-          llvm::none_of(share->getUsers(), llvm::IsaPred<MmaOp>))
+      if (llvm::none_of(share->getUsers(), llvm::IsaPred<MmaOp>))
+        continue;
+      if (!load && remarks)
+        explainComputedOperand(share, loop);
+      if (!load || load->getParentOp() != loop)
         continue;
       slotBytes += getSharedBytes(share);
       StringRef obstacle = getNumStages(loop) < 2 ? "there is one stage"

@@ -83,3 +83,17 @@ def test_the_weights_between_two_products_have_another_use(run):
     scores = x.astype(np.float32) @ x.T
     np.testing.assert_array_equal(out, scores @ x)
     np.testing.assert_array_equal(sums, scores.reshape(64, 4, 16).sum(1).T @ x)
+
+
+def test_a_combiner_may_ask_for_the_type_of_a_tile(run):
+    x = np.array([3, 9, 4], np.float32)
+    kernel = """
+        def larger(a, b):
+            return max(a, b) if (a + zeros((1,), bool)).dtype.is_floating() else a
+
+        @kernel(grid=1)
+        def k(x):
+            store(x, reduce(load(x + arange(0, 3)), 0, larger))
+    """
+    run(kernel, x=x)
+    assert x[0] == 9

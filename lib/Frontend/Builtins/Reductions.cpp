@@ -1,6 +1,7 @@
 // Builtins that combine the elements of a tile.
 
 #include "Builtin.h"
+#include "mlir/IR/Iterators.h"
 
 namespace tile::frontend {
 
@@ -56,6 +57,12 @@ static Error emitCombiner(Call &call, mlir::Operation *op,
   }
   emit.create<YieldOp>(yielded);
 
+  // A helper may make a tile only to ask for its type.
+  op->walk<mlir::WalkOrder::PostOrder, mlir::ReverseIterator>(
+      [&](mlir::Operation *inner) {
+        if (inner != op && mlir::isOpTriviallyDead(inner))
+          inner->erase();
+      });
   auto isNumber = [](mlir::Type type) { return type.isIntOrFloat(); };
   mlir::WalkResult walk = block->walk([&](mlir::Operation *inner) {
     return mlir::WalkResult(

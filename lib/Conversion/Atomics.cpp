@@ -24,13 +24,14 @@ static std::string getOperation(AtomicKind kind, Type element) {
 }
 
 /// Before sm_90 there is no atomic addition of bf16, and no plain one either.
+/// The term is copied, since a zero shares its register with the result.
 static Value addBySwapping(Thread &t, StringRef prefix, Address address,
                            Value word, Value condition) {
   return t.ptx(
       {llvm::formatv(
-           "{{\n.reg .b16 seen, sum, one;\n.reg .pred again;\n@!$3 bra done;\n"
-           "mov.b16 one, 0x3F80;\nretry:\nmov.b16 seen, $0;\nfma.rn.bf16 sum, "
-           "seen, one, $2;\n"
+           "{{\n.reg .b16 seen, sum, one, term;\n.reg .pred again;\n"
+           "@!$3 bra done;\nmov.b16 one, 0x3F80;\nmov.b16 term, $2;\n"
+           "retry:\nmov.b16 seen, $0;\nfma.rn.bf16 sum, seen, one, term;\n"
            "atom{0}.cas.b16 $0, {1}, seen, sum;\nsetp.ne.b16 again, $0, seen;\n"
            "@again bra retry;\ndone:\n}",
            prefix, address.text(1)),

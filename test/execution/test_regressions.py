@@ -97,3 +97,15 @@ def test_a_combiner_may_ask_for_the_type_of_a_tile(run):
     """
     run(kernel, x=x)
     assert x[0] == 9
+
+
+def test_atomically_adding_a_constant_zero_to_bf16(run):
+    one = 0x3F80
+    x = np.full(8, one, np.uint16)
+    kernel = """
+        @kernel(grid=1)
+        def k(x, n):
+            atomic_add(x + arange(0, 8), 0.0, arange(0, 8) >= n)
+    """
+    run(kernel, x=(x, "bf16"), n=2)
+    assert (x == one).all()

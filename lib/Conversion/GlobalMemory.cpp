@@ -157,11 +157,34 @@ static std::string getHint(Cache cache, Evict evict) {
                                 : (".L1::evict_" + stringifyEvict(evict)).str();
 }
 
+/// Whether `load` is the last before a library function, which is long, runs on
+/// a tile.
+static bool precedesLongArithmetic(Operation *load) {
+  for (Operation *op = load->getNextNode();
+       op && !op->getNumRegions() && !Access::of(op); op = op->getNextNode())
+    if (isa<ExternOp>(op) && isTile(op->getResult(0).getType()))
+      return true;
+  return false;
+}
+
+/// To save registers, ptxas spreads loads over the arithmetic that follows, and
+/// each then stalls in turn. It moves none across a branch, even one that is
+/// never taken.
+static void keepLoadsAbove(Thread &t) {
+  t.ptx({"{\n.reg .pred runs;\n.reg .b32 blocks;\nmov.u32 blocks, %nctaid.x;\n"
+         "setp.ne.u32 runs, blocks, 0;\n@runs bra below;\ntrap;\nbelow:\n}"});
+}
+
 static void lower(Thread &t, LoadOp load, const Access &access) {
-  if (!load.getIsVolatile())
-    return t.set(load, loadRegisters(t, access, load.getOther(),
-                                     "ld.global" + getHint(load.getCache(),
-                                                           load.getEvict())));
+  if (!load.getIsVolatile()) {
+    t.set(load, loadRegisters(t, access, load.getOther(),
+                              "ld.global" +
+                                  getHint(load.getCache(), load.getEvict())));
+    if (t.spreadOf(load).live.size() * access.elementBytes() > kVectorBytes &&
+        precedesLongArithmetic(load))
+      keepLoadsAbove(t);
+    return;
+  }
   // Threads that hold copies must agree, though memory may change between them.
   Values own = loadRegisters(t, access, load.getOther(), "ld.volatile.global",
                              t.isOwner(t.spreadOf(load).layout));

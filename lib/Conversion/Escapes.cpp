@@ -127,6 +127,20 @@ static Type getConstraintType(Thread &t, ArrayRef<StringRef> constraints,
       .Default({});
 }
 
+static bool namesOnlyOperands(StringRef text, size_t count) {
+  for (size_t at = 0; (at = text.find('$')) != StringRef::npos;) {
+    text = text.drop_front(at + 1);
+    if (text.consume_front("$") || text.consume_front("{:uid}"))
+      continue;
+    bool isBraced = text.consume_front("{");
+    size_t index = 0;
+    if (text.consumeInteger(10, index) || index >= count ||
+        (isBraced && !text.consume_front("}")))
+      return false;
+  }
+  return true;
+}
+
 /// The same low bits in another type.
 static Value reinterpret(Thread &t, Value value, Type type) {
   auto integerLike = [&](Type other) {
@@ -148,18 +162,24 @@ static bool lower(Thread &t, AsmOp op) {
                : std::clamp<unsigned>(4 / getElementBytes(type), 1,
                                       llvm::PowerOf2Ceil(op.getPack()));
   };
+  auto refuse = [&](const Twine &why) {
+    if (!std::exchange(t.hasFailed, true))
+      emitError(op.getLoc(), "the inline assembly " + why);
+    return false;
+  };
   size_t outputs = 0;
   for (Type type : op.getResultTypes())
     outputs += llvm::divideCeil(op.getPack(), perWord(type));
   SmallVector<Type> types;
   for (auto [index, constraint] : llvm::enumerate(constraints))
     if (!types.emplace_back(getConstraintType(t, constraints, index)) ||
-        constraint.starts_with("=") != (index < outputs)) {
-      t.fail(op, "cannot use the constraint '" + constraint +
-                     "' here; use b, h, r, l, f or d, after = for the first " +
-                     Twine(outputs));
-      return false;
-    }
+        constraint.starts_with("=") != (index < outputs))
+      return refuse("cannot use the constraint '" + constraint +
+                    "' here; use b, h, r, l, f or d, after = for the first " +
+                    Twine(outputs));
+  if (!namesOnlyOperands(op.getText(), constraints.size()))
+    return refuse("has a $ that names none of its operands; use $0 to $" +
+                  Twine(constraints.size() - 1) + ", or $$ for a dollar sign");
 
   const Spread &spread = t.spreadOf(op.getResult(0));
   SmallVector<Values> results(op.getNumResults(),

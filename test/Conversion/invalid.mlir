@@ -31,3 +31,11 @@ func.func @tied_twice(%x: f32) {
   %0 = tile.asm "", "=f,0,0" pack 1(%x, %x) : (f32, f32) -> f32
   return
 }
+
+// -----
+
+func.func @no_such_operand(%x: f32) {
+  // expected-error @+1 {{the inline assembly has a $ that names none of its operands; use $0 to $1}}
+  %0 = tile.asm "mov.b32 $0, $5;", "=f,f" pack 1(%x) : (f32) -> f32
+  return
+}

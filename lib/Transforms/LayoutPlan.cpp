@@ -34,8 +34,17 @@ LayoutPlan::LayoutPlan(func::FuncOp kernel)
       accesses.emplace(weigh(*access), *access);
   });
 
-  for (MmaOp mma : products)
+  // These are fixed before any layout spreads, since sums in flight cannot be
+  // converted.
+  for (MmaOp mma : products) {
     suggest(mma, mma.getLayout().getValue());
+    if (isa<BlockArgument>(mma.getAcc()))
+      suggest(mma.getAcc(), mma.getLayout().getValue());
+  }
+  kernel.walk([&](MmaWaitOp wait) {
+    if (LayoutAttr inFlight = layouts.lookup(wait.getAcc()))
+      suggest(wait, inFlight.getValue());
+  });
   for (MmaOp mma : products)
     seed(mma.getAcc(), mma.getLayout().getValue());
   for (MmaOp mma : products)

@@ -99,8 +99,10 @@ static Value share(TileBuilder &b, const Operand &operand, const Plan &plan) {
       operand.inner != operand.depthAxis)
     rowBytes = std::min(rowBytes, getWarpgroupColumns(plan.layout, plan.shape) *
                                       plan.bytes);
+  // wgmma and TMA are used with swizzled rows only.
+  unsigned leastSpan = plan.unit == DotUnit::MMA ? 16 : 32;
   unsigned span =
-      rowBytes % 128 == 64 ? 64 : std::max(getSpanFor(rowBytes), 32U);
+      rowBytes % 128 == 64 ? 64 : std::max(getSpanFor(rowBytes), leastSpan);
   auto type = RankedTensorType::get(room, getElementTypeOrSelf(operand.tile));
   if (!isTile(type))
     return {};

@@ -109,3 +109,24 @@ def test_atomically_adding_a_constant_zero_to_bf16(run):
     """
     run(kernel, x=(x, "bf16"), n=2)
     assert (x == one).all()
+
+
+def test_a_product_loop_may_start_from_another_kind_of_product(run):
+    """The sums keep the loop's layout while they are in flight."""
+    a = (np.arange(64 * 64, dtype=np.float32) % 5).reshape(64, 64)
+    c = np.zeros((64, 64), np.float32)
+    kernel = """
+        @kernel(grid=1)
+        def k(a, c, K):
+            i = arange(0, 64)
+            square = load(a + i[:, None] * 64 + i[None, :])
+            total = dot(square, square)
+            for done in range(0, K, 16):
+                k = done + arange(0, 16)
+                left = load(a + i[:, None] * 64 + k[None, :])
+                right = load(a + k[:, None] + i[None, :] * 64)
+                total = dot(left, right, total, input_precision="tf32")
+            store(c + i[:, None] * 64 + i[None, :], total)
+    """
+    run(kernel, a=a, c=c, K=64)
+    np.testing.assert_array_equal(c, a @ a + a @ a.T)

@@ -99,47 +99,4 @@ void Vectors::attachTo(Operation *op) const {
     op->setAttr(kPrefix, UnitAttr::get(op->getContext()));
 }
 
-Value getRoot(Value pointer) {
-  llvm::SmallSetVector<Value, 8> reached;
-  reached.insert(pointer);
-  Value root;
-  for (size_t i = 0; i < reached.size(); ++i) {
-    Value value = reached[i];
-    Operation *op = value.getDefiningOp();
-    SmallVector<OpOperand *, 2> incoming = getIncoming(value);
-    for (OpOperand *operand : incoming)
-      reached.insert(operand->get());
-    if (!incoming.empty())
-      continue;
-    if (op && (isView(op) || isa<OffsetOp, SplatOp, PointerCastOp, MultipleOfOp,
-                                 ConvertOp, TensorMapOp>(op)))
-      reached.insert(op->getOperand(0));
-    else if (op || root || !isa<PointerType>(value.getType()))
-      return {};
-    else
-      root = value;
-  }
-  return root;
-}
-
-bool isFence(Operation *op) {
-  if (auto load = dyn_cast<LoadOp>(op))
-    return load.getIsVolatile();
-  if (auto assembly = dyn_cast<AsmOp>(op))
-    return !assembly.getPure();
-  return isa<AtomicOp, BarrierOp>(op);
-}
-
-bool mayClobber(Operation *op, Value root) {
-  auto check = [&](Operation *inner) {
-    if (isFence(inner))
-      return WalkResult::interrupt();
-    if (!isa<StoreOp, ViewStoreOp>(inner))
-      return WalkResult::advance();
-    Value written = getRoot(inner->getOperand(0));
-    return WalkResult(success(root && written && root != written));
-  };
-  return op->walk(check).wasInterrupted();
-}
-
 } // namespace tile

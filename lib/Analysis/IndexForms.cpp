@@ -40,6 +40,13 @@ SmallVector<OpOperand *, 2> getIncoming(Value value) {
   return {leaving(0, index + 1)};
 }
 
+void IndexAnalysis::assume(Value value, Assumption assumption) {
+  assumptions[value] = assumption;
+  runs.clear();
+  runLog.clear();
+  ranges.clear();
+}
+
 Form IndexAnalysis::intern(const Polynomial &polynomial) {
   return &*polynomials.insert(polynomial).first;
 }

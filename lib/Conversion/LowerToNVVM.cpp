@@ -18,9 +18,10 @@ constexpr int64_t kMaxSteps = 1 << 19, kStepsPerCall = 64;
 
 void Thread::lowerBlock(Block &block) {
   static constexpr std::array kLowerings = {
-      lowerElementwise, lowerIndexOrView,  lowerControlFlow, lowerGlobalAccess,
-      lowerAtomic,      lowerSharedAccess, lowerCombining,   lowerMma,
-      lowerWgmma,       lowerRing,         lowerTensorCopy,  lowerEscape};
+      lowerElementwise, lowerIndexOrView,   lowerControlFlow, lowerGlobalAccess,
+      lowerAtomic,      lowerSharedAccess,  lowerCombining,   lowerMma,
+      lowerWgmma,       lowerRing,          lowerTensorCopy,  lowerRoles,
+      lowerDebug,       lowerInlineAssembly};
   Location outer = getLoc();
   for (Operation &op : block) {
     if (op.hasTrait<OpTrait::IsTerminator>())

@@ -19,7 +19,13 @@ bool lowerMma(Thread &t, mlir::Operation *op);
 bool lowerWgmma(Thread &t, mlir::Operation *op);
 bool lowerRing(Thread &t, mlir::Operation *op);
 bool lowerTensorCopy(Thread &t, mlir::Operation *op);
-bool lowerEscape(Thread &t, mlir::Operation *op);
+bool lowerRoles(Thread &t, mlir::Operation *op);
+bool lowerDebug(Thread &t, mlir::Operation *op);
+bool lowerInlineAssembly(Thread &t, mlir::Operation *op);
+
+/// The register of a view's source that holds the result's register `reg`.
+std::optional<unsigned> findInSource(Thread &t, mlir::Operation *op,
+                                     unsigned reg);
 
 /// An address as a register and the constant that an instruction adds to it.
 struct Address {

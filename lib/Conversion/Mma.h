@@ -16,10 +16,6 @@ llvm::StringRef getPtxTypeName(mlir::Type type);
 /// conflicts.
 void loosenSums(Thread &t, mlir::Value sums);
 
-/// Lowers a consumer, starting and ending its warpgroups' turns if they take
-/// any.
-void lowerWithTurns(Thread &t, mlir::Block &consumer);
-
 /// An operand's registers, wherever it lives.
 class MmaOperand {
 public:

@@ -1,7 +1,6 @@
-// Rings, the copies that their readers make themselves, and roles.
+// Rings, and the copies that their readers make themselves.
 
 #include "Ring.h"
-#include "Mma.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
@@ -50,8 +49,6 @@ void Ring::waitUntil(Value count, State state) {
                     t.bitXor(t.bitAnd(lap, 1), state == Empty)}});
 }
 
-static bool isPaired(Thread &t) { return t.kernel->hasAttr(attr::kPaired); }
-
 static void lower(Thread &t, RingOp op) {
   t.set(op, {t.atEntry([&] {
           return LLVM::AllocaOp::create(
@@ -66,7 +63,7 @@ static void lower(Thread &t, RingOp op) {
   t.when(t.compare(Compare::eq, t.threadId(), 0), [&] {
     for (unsigned slot = 0; slot < op.getSlots(); ++slot)
       for (auto [state, arrivals] :
-           {std::pair(Ring::Full, 1U), {Ring::Empty, t.warps << isPaired(t)}})
+           {std::pair(Ring::Full, 1U), {Ring::Empty, t.warps << t.isPaired}})
         t.ptx({.text = llvm::formatv("mbarrier.init.shared::cta.b64 [$0], {0};",
                                      arrivals),
                .inputs = {ring.barrier(t.integer(slot), state)}});
@@ -156,8 +153,7 @@ static void lower(Thread &t, RingWaitOp op) {
 /// A wgmma's wait speaks for the whole warp; other readers must meet first.
 static bool feedsOnlyWgmma(Value tile) {
   return llvm::all_of(tile.getUsers(), [](Operation *user) {
-    auto mma = dyn_cast<MmaOp>(user);
-    return mma ? mma.getUnit() == DotUnit::WGMMA : isa<MmaWaitOp>(user);
+    return isWgmma(user) || isa<MmaWaitOp>(user);
   });
 }
 
@@ -177,78 +173,23 @@ static void lower(Thread &t, RingReleaseOp op) {
     NVVM::SyncWarpOp::create(t, t.integer(-1));
   // A lane of each warp tells each block that may write the slot.
   Value lane = t.bitAnd(t.threadId(), kWarpSize - 1);
-  Value tells = t.both(isHeld, t.compare(Compare::ule, lane, isPaired(t)));
-  if (isPaired(t))
+  Value tells = t.both(isHeld, t.compare(Compare::ule, lane, t.isPaired));
+  if (t.isPaired)
     empty = t.ptx({.text = "mapa.shared::cluster.u32 $0, $1, $2;",
                    .results = {t.i32()},
                    .inputs = {empty, t.bitAnd(lane, 1)},
                    .isPure = true})[0];
   t.ptx({.text = llvm::formatv("mbarrier.arrive.shared::{0}.b64 _, [$0];",
-                               isPaired(t) ? "cluster" : "cta"),
+                               t.isPaired ? "cluster" : "cta"),
          .inputs = {empty},
          .predicate = tells});
   ring.setCount(Ring::Released, t.add(count, t.resize(isHeld, t.i32())));
 }
 
-static void lowerProducer(Thread &t, RolesOp roles) {
-
-  t.lowerBlock(roles.getProducer().front());
-  if (!isPaired(t))
-    return;
-  // The block must outlive the other block's last arrivals on its mbarriers.
-  for (RingOp op : t.kernel.getOps<RingOp>()) {
-    Ring ring(t, op);
-    for (unsigned slot = 0; slot < op.getSlots(); ++slot)
-      ring.waitUntil(t.add(ring.count(Ring::Committed), slot), Ring::Empty);
-  }
-}
-
-static void lower(Thread &t, RolesOp roles) {
-  t.ptx({"fence.mbarrier_init.release.cluster;"});
-  if (isPaired(t))
-    t.ptx({"barrier.cluster.arrive.relaxed.aligned;\nbarrier.cluster.wait."
-           "aligned;"});
-  else
-    NVVM::Barrier0Op::create(t);
-
-  // All warps start with equal shares of the registers.
-  unsigned groups = t.warps / kWarpgroupWarps,
-           share = 512 / (groups + 1) / 8 * 8;
-  unsigned ofConsumer = getConsumerRegisters(t.warps),
-           ofProducer = share * (groups + 1) - ofConsumer * groups;
-  auto setRegisters = [&](StringRef change, unsigned count) {
-    if (groups > 1)
-      t.ptx({llvm::formatv("setmaxnreg.{0}.sync.aligned.u32 {1};", change,
-                           count)});
-  };
-  if (groups > 1)
-    t.function->setAttr(NVVM::NVVMDialect::getMaxnregAttrName(),
-                        t.getI32IntegerAttr(static_cast<int32_t>(share)));
-
-  Block *after = t.newBlock(), *consumer = t.newBlock(),
-        *producer = t.newBlock();
-  LLVM::CondBrOp::create(t, t.compare(Compare::uge, t.warpId(), t.warps),
-                         producer, consumer);
-  t.setInsertionPointToEnd(producer);
-  setRegisters("dec", ofProducer);
-  t.when(t.compare(Compare::eq, t.warpId(), t.warps),
-         [&] { t.when(t.elect(), [&] { lowerProducer(t, roles); }); });
-  LLVM::BrOp::create(t, after);
-
-  t.setInsertionPointToEnd(consumer);
-  setRegisters("inc", ofConsumer);
-  lowerWithTurns(t, roles.getConsumer().front());
-  if (roles.walk([](ViewStoreOp) { return WalkResult::interrupt(); })
-          .wasInterrupted())
-    t.ptx({"cp.async.bulk.wait_group.read 0;"});
-  LLVM::BrOp::create(t, after);
-  t.setInsertionPointToEnd(after);
-}
-
 bool lowerRing(Thread &t, Operation *op) {
   return TypeSwitch<Operation *, bool>(op)
       .Case<RingOp, RingLeadOp, RingAcquireOp, RingCopyOp, RingCommitOp,
-            RingWaitOp, RingReleaseOp, RolesOp>(
+            RingWaitOp, RingReleaseOp>(
           [&](auto step) { return lower(t, step), true; })
       .Default(false);
 }

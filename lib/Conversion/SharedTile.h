@@ -5,6 +5,7 @@
 
 #include "Lowerings.h"
 #include "tile/Analysis/Exchange.h"
+#include "tile/Analysis/SharedMemory.h"
 
 namespace tile {
 

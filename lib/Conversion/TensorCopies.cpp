@@ -127,7 +127,6 @@ bool lowerTensorCopy(Thread &t, Operation *op) {
   return TypeSwitch<Operation *, bool>(op)
       .Case<TensorMapOp, RingFetchOp, ViewStoreOp>(
           [&](auto copy) { return lower(t, copy), true; })
-
       .Default(false);
 }
 

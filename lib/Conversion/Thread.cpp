@@ -18,7 +18,7 @@ std::optional<unsigned> Spread::find(Shape at) const {
 
 Thread::Thread(func::FuncOp kernel, LLVM::LLVMFuncOp function)
     : Emitter(function), kernel(kernel), arch(getArch(kernel)),
-      warps(getNumWarps(kernel)) {}
+      warps(getNumWarps(kernel)), isPaired(kernel->hasAttr(attr::kPaired)) {}
 
 //===--- Registers --------------------------------------------------------===//
 

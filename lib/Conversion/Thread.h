@@ -81,6 +81,8 @@ public:
   mlir::func::FuncOp kernel;
   unsigned arch;
   unsigned warps;
+  /// Whether the block shares its loads with another.
+  bool isPaired;
   bool hasFailed = false;
   llvm::DenseMap<std::pair<Value, unsigned>, Linear> linears;
 

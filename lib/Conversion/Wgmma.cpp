@@ -3,6 +3,7 @@
 // commit.
 
 #include "Mma.h"
+#include "Turns.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -153,45 +154,9 @@ static void lower(Thread &t, MmaOp mma) {
   t.set(mma, result);
 }
 
-//===--- Turns ------------------------------------------------------------===//
-// Two warpgroups that each issue two products and then work on the first take
-// turns at issuing, so that one's work falls beside the other's products. Each
-// waits for its turn at a named barrier of its own, at which the other arrives.
-
-/// Whether `op` waits for the first of two products that were issued together.
-static bool endsTurn(Thread &t, Operation *op) {
-  auto wait = dyn_cast<MmaWaitOp>(op);
-  return wait && t.warps == 2 * kWarpgroupWarps &&
-         op->getParentOfType<RolesOp>() &&
-         isa_and_present<MmaOp>(op->getPrevNode()) &&
-         op->getPrevNode() != wait.getAcc().getDefiningOp();
-}
-
-static Value getTurnBarrier(Thread &t) {
-  return t.add(t.shiftRight(t.warpId(), bitsFor(kWarpgroupWarps)), 2);
-}
-
-void lowerWithTurns(Thread &t, Block &consumer) {
-  auto stopAtTurn = [&](Operation *op) {
-    return WalkResult(failure(endsTurn(t, op)));
-  };
-  if (!consumer.walk(stopAtTurn).wasInterrupted())
-    return t.lowerBlock(consumer);
-  Value isFirst = t.compare(Compare::ult, t.warpId(), kWarpgroupWarps);
-  t.ptx({.text = "bar.arrive 2, 256;", .predicate = t.bitXor(isFirst, 1)});
-  t.lowerBlock(consumer);
-  t.ptx({.text = "bar.sync 2, 256;", .predicate = isFirst});
-}
-
 bool lowerWgmma(Thread &t, Operation *op) {
   if (auto mma = dyn_cast<MmaOp>(op)) {
-    auto isOverlappedWait = [&](Operation *user) { return endsTurn(t, user); };
-    if (llvm::any_of(op->getUsers(), isOverlappedWait))
-      t.ptx({.text = "bar.sync $0, 256;", .inputs = {getTurnBarrier(t)}});
-    lower(t, mma);
-    if (endsTurn(t, op->getNextNode()))
-      t.ptx({.text = "bar.arrive $0, 256;",
-             .inputs = {t.bitXor(getTurnBarrier(t), 1)}});
+    issueInTurn(t, mma, [&] { lower(t, mma); });
     return true;
   }
   auto wait = dyn_cast<MmaWaitOp>(op);

@@ -11,8 +11,8 @@ tile_tablegen(Dialect/Ops.td Ops.cpp.inc -gen-op-defs)
 tile_tablegen(Dialect/MachineOps.td MachineOps.h.inc -gen-op-decls)
 tile_tablegen(Dialect/MachineOps.td MachineOps.cpp.inc -gen-op-defs)
 
-tile_library(Dialect MLIR Dialect.cpp Folders.cpp Layout.cpp MachineOps.cpp
-             MachineVerifiers.cpp MmaLayouts.cpp Ops.cpp SharedLayout.cpp Verifiers.cpp
+tile_library(Dialect MLIR Dialect.cpp Folders.cpp Kernel.cpp Layout.cpp MachineOps.cpp
+             MachineVerifiers.cpp MmaLayouts.cpp OpLayouts.cpp Ops.cpp SharedLayout.cpp Verifiers.cpp
              LINK MLIRArithDialect MLIRFuncDialect MLIRMathDialect MLIRSCFDialect)
 
 add_custom_target(reference

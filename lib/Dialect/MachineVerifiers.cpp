@@ -1,5 +1,6 @@
 // The rules of the ops that passes introduce. Lowering relies on each of them.
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "tile/Dialect/MachineOps.h"
 #include "tile/Dialect/MmaLayouts.h"
 
@@ -137,7 +138,15 @@ static LogicalResult verifyFetch(Op op, SharedType room) {
   return success();
 }
 
-LogicalResult ViewLoadOp::verify() { return verifyFetch(*this, getType()); }
+LogicalResult ViewLoadOp::verify() {
+  Operation *around = (*this)->getParentOp();
+  while (isa_and_present<scf::ForOp, scf::IfOp>(around))
+    around = around->getParentOp();
+  if (!isa_and_present<func::FuncOp, RolesOp>(around))
+    return emitOpError("must stand within scf.for and scf.if alone, which a "
+                       "producer can repeat");
+  return verifyFetch(*this, getType());
+}
 
 LogicalResult ViewStoreOp::verify() {
   RankedTensorType tile = getValue().getType();

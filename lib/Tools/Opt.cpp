@@ -8,7 +8,6 @@
 #include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
-#include "mlir/Transforms/Passes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -59,8 +58,6 @@ private:
 Opt::Opt() {
   registerDialects(registry);
   registerPasses();
-  mlir::registerCanonicalizerPass();
-  mlir::registerCSEPass();
   mlir::MlirOptMainConfig::registerCLOptions(registry);
   mlir::registerAsmPrinterCLOptions();
   mlir::registerPassManagerCLOptions();

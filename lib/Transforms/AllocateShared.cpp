@@ -1,4 +1,6 @@
-#include "tile/Analysis/Exchange.h"
+#include "Remarks.h"
+
+#include "tile/Analysis/SharedMemory.h"
 #include "tile/Transforms/Passes.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -178,8 +180,8 @@ struct AllocateShared : impl::AllocateSharedBase<AllocateShared> {
     for (Operation *op : shortened)
       if (auto ring = dyn_cast<RingOp>(op);
           ring && remarks && ring.getSlots() < getNumStages(ring))
-        emitRemark(op->getLoc())
-            << "only " << ring.getSlots() << " stages fit in shared memory";
+        explain(op, "only " + Twine(ring.getSlots()) +
+                        " stages fit in shared memory");
     for (const Buffer &buffer : buffers)
       setIntAttr(buffer.op, buffer.attribute, buffer.offset);
     setIntAttr(kernel, attr::kSharedBytes, total);

@@ -1,7 +1,8 @@
+#include "Dependencies.h"
 #include "LayoutPlan.h"
-#include "TileBuilder.h"
+#include "Remarks.h"
 
-#include "tile/Analysis/Exchange.h"
+#include "tile/Analysis/SharedMemory.h"
 
 using namespace mlir;
 
@@ -11,6 +12,9 @@ namespace tile {
 
 /// The most 32-bit registers that a thread can have.
 constexpr unsigned kMaxRegisters = 255;
+/// Without a bound, each loop in a row would rebuild all that the earlier ones
+/// added to a pointer.
+constexpr unsigned kMaxRebuilds = 8;
 
 namespace {
 
@@ -26,6 +30,7 @@ private:
 
   LayoutPlan plan;
   DenseMap<std::pair<Value, Type>, Value> made;
+  DenseMap<std::pair<Value, Type>, unsigned> rebuilds;
 };
 
 Value Assigner::rebuild(Operation *op, const Layout &layout, Operation *user) {
@@ -54,6 +59,8 @@ Value Assigner::inLayout(Value value, const Layout &layout, Operation *user) {
   if (result && result.getParentBlock()->findAncestorOpInBlock(*user))
     return result;
   if (plan.isRebuilt(value)) {
+    if (++rebuilds[{value, type}] > kMaxRebuilds)
+      user = value.getParentBlock()->findAncestorOpInBlock(*user);
     result = rebuild(value.getDefiningOp(), layout, user);
   } else {
     OpBuilder b(user);
@@ -99,10 +106,9 @@ void Assigner::assign(Operation *op) {
 struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
   using Base::Base;
 
-  static void explain(Operation *op) {
+  static void explainCosts(Operation *op) {
     if (isa<ConvertOp>(op) && getSharedBytes(op))
-      emitRemark(op->getLoc(),
-                 "a tile changes its layout through shared memory here");
+      explain(op, "a tile changes its layout through shared memory here");
     if (!isa<LoadOp, MmaOp>(op) || !isTile(op->getResult(0).getType()))
       return;
     Value tile = op->getResult(0);
@@ -111,9 +117,9 @@ struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
         getElementBytes(tile.getType()) / 4;
     if (registers >
         std::min(kMaxRegisters, 65536 / getNumThreads(getKernel(op))))
-      emitRemark(op->getLoc()) << "this tile needs " << registers
-                               << " registers a thread and may spill; use a "
-                                  "smaller tile or more warps";
+      explain(op, "this tile needs " + Twine(registers) +
+                      " registers a thread and may spill; use a smaller tile "
+                      "or more warps");
   }
 
   void runOnOperation() override {
@@ -125,7 +131,7 @@ struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
       assigner.assign(op);
     eraseDeadOps(getOperation());
     if (remarks)
-      getOperation().walk(explain);
+      getOperation().walk(explainCosts);
   }
 };
 

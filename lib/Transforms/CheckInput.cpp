@@ -1,4 +1,4 @@
-#include "TileBuilder.h"
+#include "Dependencies.h"
 
 using namespace mlir;
 
@@ -76,8 +76,7 @@ static LogicalResult checkGrid(func::FuncOp kernel) {
        llvm::enumerate(llvm::to_vector(kernel.getOps<GridOp>()))) {
     if (index > 0)
       return emitError(grid.getLoc(), "a kernel has one grid at most");
-    for (Operation *op :
-         getSlice(grid->getOperands(), [](Operation *) { return true; }))
+    for (Operation *op : getSlice(grid->getOperands()))
       if (op->getNumRegions() || !isMemoryEffectFree(op))
         return emitError(op->getLoc(),
                          "a grid cannot depend on memory, loops or branches");

@@ -1,3 +1,4 @@
+#include "Dependencies.h"
 #include "TileBuilder.h"
 
 using namespace mlir;

@@ -1,3 +1,4 @@
+#include "Dependencies.h"
 #include "TileBuilder.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"

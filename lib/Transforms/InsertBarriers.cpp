@@ -1,5 +1,6 @@
+#include "tile/Analysis/Aliasing.h"
 #include "tile/Analysis/Conflicts.h"
-#include "tile/Analysis/Exchange.h"
+#include "tile/Analysis/SharedMemory.h"
 #include "tile/Transforms/Passes.h"
 
 using namespace mlir;

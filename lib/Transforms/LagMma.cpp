@@ -21,8 +21,8 @@ static SmallVector<MmaWaitOp> findChain(scf::ForOp loop,
     if (&*value.use_begin() == loop.getTiedLoopYieldedValue(carried))
       return waits;
     auto mma = dyn_cast<MmaOp>(*value.user_begin());
-    if (!mma || mma->getParentOp() != loop || mma.getUnit() != DotUnit::WGMMA ||
-        !isSteady(mma.getA()) || !isSteady(mma.getB()))
+    if (!isWgmma(mma) || mma->getParentOp() != loop || !isSteady(mma.getA()) ||
+        !isSteady(mma.getB()))
       break;
     waits.push_back(cast<MmaWaitOp>(*mma->user_begin()));
   }

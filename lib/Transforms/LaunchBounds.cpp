@@ -1,5 +1,7 @@
 #include "LaunchBounds.h"
 
+#include "Dependencies.h"
+
 using namespace mlir;
 
 namespace tile {

@@ -1,6 +1,7 @@
+#include "Dependencies.h"
 #include "TileBuilder.h"
 
-#include "tile/Analysis/Access.h"
+#include "tile/Analysis/Aliasing.h"
 
 using namespace mlir;
 
@@ -8,15 +9,11 @@ namespace tile {
 #define GEN_PASS_DEF_PERSIST
 #include "tile/Transforms/Passes.h.inc"
 
-static SetVector<Operation *> getWholeSlice(ValueRange values) {
-  return getSlice(values, [](Operation *) { return true; });
-}
-
 /// Whether every program makes the same number of view loads.
 static bool isEven(ArrayRef<ViewLoadOp> views) {
   for (Operation *op : views)
     while (op = op->getParentOp(), !isa<func::FuncOp>(op))
-      if (llvm::any_of(getWholeSlice(op->getOperands().take_front(3)),
+      if (llvm::any_of(getSlice(getControl(op)),
                        llvm::IsaPred<ProgramIdOp, LoadOp>))
         return false;
   return true;

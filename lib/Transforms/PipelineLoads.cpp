@@ -1,7 +1,9 @@
+#include "Dependencies.h"
+#include "Remarks.h"
 #include "TileBuilder.h"
 
-#include "tile/Analysis/Access.h"
-#include "tile/Analysis/Exchange.h"
+#include "tile/Analysis/Aliasing.h"
+#include "tile/Analysis/SharedMemory.h"
 
 using namespace mlir;
 
@@ -37,8 +39,8 @@ static StringRef findObstacle(LoadOp load, scf::ForOp loop) {
 static void explainComputedOperand(ShareOp share, scf::ForOp loop) {
   getSlice(share.getSource(), [&](Operation *op) {
     if (isa<LoadOp>(op) && op->getParentOp() == loop)
-      emitRemark(
-          op->getLoc(),
+      explain(
+          op,
           "load: not run ahead, since its value is changed before the product");
     return op->getParentOp() == loop && (isElementwise(op) || isView(op));
   });
@@ -127,7 +129,7 @@ struct PipelineLoads : impl::PipelineLoadsBase<PipelineLoads> {
       if (obstacle.empty())
         shares.push_back(share);
       else if (remarks)
-        emitRemark(load.getLoc()) << "load: not run ahead, since " << obstacle;
+        explain(load, "load: not run ahead, since " + obstacle);
     }
     if (!shares.empty() && 2 * slotBytes <= getSharedLimit(loop))
       pipeline(loop, shares, getNumStages(loop));

@@ -1,6 +1,8 @@
+#include "Dependencies.h"
+#include "Remarks.h"
 #include "TileBuilder.h"
 
-#include "tile/Analysis/Access.h"
+#include "tile/Analysis/Aliasing.h"
 
 using namespace mlir;
 
@@ -238,10 +240,9 @@ struct RaiseRowLoops : impl::RaiseRowLoopsBase<RaiseRowLoops> {
       RowLoop rowLoop(loop, insert);
       StringRef obstacle = rowLoop.match();
       if (remarks)
-        emitRemark(loop.getLoc())
-            << (obstacle.empty() ? "the loop's rows are made all at once"
-                                 : "the loop stays row by row, since ")
-            << obstacle;
+        explain(loop, (obstacle.empty() ? "the loop's rows are made all at once"
+                                        : "the loop stays row by row, since ") +
+                          obstacle);
       if (!obstacle.empty())
         continue;
       loop.getResult(i).replaceAllUsesWith(

@@ -1,5 +1,8 @@
+#include "Dependencies.h"
+#include "Remarks.h"
 #include "StridedView.h"
 
+#include "tile/Analysis/Aliasing.h"
 #include "tile/Dialect/MmaLayouts.h"
 
 using namespace mlir;
@@ -9,11 +12,6 @@ namespace tile {
 #include "tile/Transforms/Passes.h.inc"
 
 constexpr int64_t kMaxBoxRows = 256;
-
-static bool isWgmma(Operation *op) {
-  auto mma = dyn_cast<MmaOp>(op);
-  return mma && mma.getUnit() == DotUnit::WGMMA;
-}
 
 /// Products that run on every warp's own cores need several blocks on a
 /// multiprocessor. Multiply-adds on one warpgroup keep those, and are spared
@@ -33,11 +31,8 @@ static bool followsClobber(LoadOp load) {
       return true;
     for (Operation *before = op->getPrevNode(); before;
          before = before->getPrevNode())
-      if (isa<StoreOp, ViewStoreOp, AtomicOp, BarrierOp, LoadOp, AsmOp>(
-              before) ||
-          before->getNumRegions())
-        if (mayClobber(before, root))
-          return true;
+      if (mayClobber(before, root))
+        return true;
   }
   return false;
 }
@@ -51,11 +46,10 @@ static bool isPredictable(Operation *op) {
        parent = parent->getParentOp()) {
     if (!isa<scf::ForOp, scf::IfOp>(parent))
       return false;
-    ValueRange control = parent->getOperands().take_front(3);
+    ValueRange control = getControl(parent);
     if (!llvm::all_of(control, isPlain))
       return false;
-    for (Operation *step :
-         getSlice(control, [](Operation *) { return true; })) {
+    for (Operation *step : getSlice(control)) {
       auto load = dyn_cast<LoadOp>(step);
       if (!llvm::all_of(step->getOperands(), isPlain) ||
           (load ? followsClobber(load) : !isMemoryEffectFree(step)))
@@ -71,7 +65,7 @@ static MmaOp findAccumulator(Value value) {
   reached.insert(value);
   for (size_t i = 0; i < reached.size(); ++i) {
     Operation *op = reached[i].getDefiningOp();
-    if (op && isWgmma(op))
+    if (isWgmma(op))
       return cast<MmaOp>(op);
     for (OpOperand *incoming : getIncoming(reached[i]))
       reached.insert(incoming->get());
@@ -94,10 +88,10 @@ static bool isAwaited(StoreOp store) {
     Value other = access ? getRoot(access->ptr) : Value();
     bool mayAlias = access && (!root || !other || root == other);
     isPast |= op == store;
-    return WalkResult(failure(isFence(op) || (op != store && mayAlias &&
-                                              (isPast || isa<StoreOp>(op)))));
+    return isFence(op) ||
+           (op != store && mayAlias && (isPast || isa<StoreOp>(op)));
   };
-  return getKernel(store).walk(awaits).wasInterrupted();
+  return contains(getKernel(store), awaits);
 }
 
 namespace {
@@ -113,7 +107,7 @@ public:
 private:
   StringRef recoverLoad(ShareOp share, LoadOp load);
   StringRef recoverStore(StoreOp store, MmaOp product);
-  void explain(Operation *op, StringRef obstacle) const;
+  void explainPath(Operation *op, StringRef obstacle) const;
 
   func::FuncOp kernel;
   Operation *top;
@@ -181,13 +175,13 @@ StringRef ViewRecovery::recoverStore(StoreOp store, MmaOp product) {
   return {};
 }
 
-void ViewRecovery::explain(Operation *op, StringRef obstacle) const {
+void ViewRecovery::explainPath(Operation *op, StringRef obstacle) const {
   if (remarks)
-    emitRemark(op->getLoc())
-        << op->getName().stripDialect()
-        << (obstacle.empty() ? ": by TMA, where the launcher's conditions hold"
-                             : ": not by TMA, since ")
-        << obstacle;
+    explain(op, op->getName().stripDialect() +
+                    (obstacle.empty()
+                         ? ": by TMA, where the launcher's conditions hold"
+                         : ": not by TMA, since ") +
+                    obstacle);
 }
 
 bool ViewRecovery::run() {
@@ -204,7 +198,7 @@ bool ViewRecovery::run() {
   auto recovers = [&](ShareOp share) {
     auto load = share.getSource().getDefiningOp<LoadOp>();
     StringRef obstacle = recoverLoad(share, load);
-    explain(load, obstacle);
+    explainPath(load, obstacle);
     return obstacle.empty();
   };
   if (llvm::count_if(inLoops, recovers) == 0)
@@ -212,7 +206,7 @@ bool ViewRecovery::run() {
   llvm::for_each(elsewhere, recovers);
   kernel.walk([&](StoreOp store) {
     if (MmaOp product = findAccumulator(store.getValue()))
-      explain(store, recoverStore(store, product));
+      explainPath(store, recoverStore(store, product));
   });
   for (StoreOp store : replaced)
     store.erase();

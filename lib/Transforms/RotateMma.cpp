@@ -1,6 +1,8 @@
+#include "Dependencies.h"
 #include "TileBuilder.h"
 
-#include "tile/Analysis/Access.h"
+#include "tile/Analysis/Aliasing.h"
+#include "tile/Analysis/IndexAnalysis.h"
 
 using namespace mlir;
 

@@ -1,3 +1,5 @@
+#include "Dependencies.h"
+#include "Remarks.h"
 #include "TileBuilder.h"
 
 #include "tile/Analysis/Access.h"
@@ -118,7 +120,6 @@ struct SelectMma : impl::SelectMmaBase<SelectMma> {
   static Plan makePlan(DotOp dot, ArrayRef<Operand> operands, bool isChained);
   void select(DotOp dot, SmallVector<Operand, 2> operands, bool isChained,
               bool feedsOnDot);
-  void explain(DotOp dot, const Plan &plan, bool inRegisters);
   void runOnOperation() override;
 };
 } // namespace
@@ -145,19 +146,19 @@ Plan SelectMma::makePlan(DotOp dot, ArrayRef<Operand> operands,
   return plan;
 }
 
-void SelectMma::explain(DotOp dot, const Plan &plan, bool inRegisters) {
-  InFlightDiagnostic remark = emitRemark(dot.getLoc()) << "dot: ";
-  if (plan.unit == DotUnit::FMA)
-    remark << "multiply-adds on register tiles, since the tensor cores would "
-              "round its operands";
+static void explainUnit(DotOp dot, DotUnit unit, bool inRegisters) {
+  StringRef home = inRegisters ? "registers" : "shared memory";
+  if (unit == DotUnit::FMA)
+    explain(dot, "dot: multiply-adds on register tiles, since the tensor cores "
+                 "would round its operands");
+  else if (unit == DotUnit::WGMMA)
+    explain(dot, "dot: wgmma with A in " + home);
   else
-    remark << (plan.unit == DotUnit::WGMMA ? "wgmma" : "mma.sync")
-           << " with A in " << (inRegisters ? "registers" : "shared memory");
-  if (plan.unit == DotUnit::MMA)
-    remark << "; wgmma needs "
-           << (getArch(dot) < 90 ? "sm_90a"
-                                 : "rank 2, four warps or more, and a 64-row "
-                                   "part of the result for every four");
+    explain(dot,
+            "dot: mma.sync with A in " + home + "; wgmma needs " +
+                (getArch(dot) < 90 ? "sm_90a"
+                                   : "rank 2, four warps or more, and a 64-row "
+                                     "part of the result for every four"));
 }
 
 void SelectMma::select(DotOp dot, SmallVector<Operand, 2> operands,
@@ -200,7 +201,7 @@ void SelectMma::select(DotOp dot, SmallVector<Operand, 2> operands,
   if (isHalf)
     result = arith::TruncFOp::create(b, dot.getType(), result);
   if (remarks)
-    explain(dot, plan, inRegisters);
+    explainUnit(dot, plan.unit, inRegisters);
   dot.replaceAllUsesWith(result);
 }
 

@@ -1,3 +1,4 @@
+#include "Dependencies.h"
 #include "LaunchBounds.h"
 #include "WantedFacts.h"
 
@@ -105,6 +106,7 @@ static void addGeneralBody(func::FuncOp kernel, FastBody body,
   TileBuilder b(top.getTerminator());
   auto branch = scf::IfOp::create(b, kernel.getLoc(), body.guard,
                                   /*withElseRegion=*/true);
+  branch->setAttr(attr::kGuard, b.getUnitAttr());
   auto moveInto = [](Block *target, Block::iterator first, Operation *end) {
     target->getOperations().splice(target->begin(),
                                    end->getBlock()->getOperations(), first,
@@ -132,9 +134,8 @@ struct Specialize : impl::SpecializeBase<Specialize> {
     if (entries == Entries::Fastest)
       return makeConditional(kernel, makeFast(kernel, false));
 
-    bool hasDot = kernel.walk([](DotOp) { return WalkResult::interrupt(); })
-                      .wasInterrupted();
-    if (entries == Entries::All && hasDot && getArch(kernel) == 90) {
+    if (entries == Entries::All && getArch(kernel) == 90 &&
+        contains(kernel, llvm::IsaPred<DotOp>)) {
       func::FuncOp variant = kernel.clone();
       variant->setAttr(attr::kVariantOf, kernel.getSymNameAttr());
       variant.setSymName((kernel.getSymName() + "_tma").str());

@@ -1,6 +1,7 @@
+#include "Dependencies.h"
 #include "TileBuilder.h"
 
-#include "tile/Analysis/Exchange.h"
+#include "tile/Analysis/SharedMemory.h"
 
 using namespace mlir;
 
@@ -199,7 +200,7 @@ void RoleSplitter::run() {
     for (Operation *op = firstUse->getParentOp(); op != roles;
          op = op->getParentOp())
       if (enclosing.insert(op).second)
-        need(op->getOperands().take_front(3));
+        need(getControl(op));
   }
   b.setInsertionPointToStart(&roles.getProducer().emplaceBlock());
   produce(consumer, b);

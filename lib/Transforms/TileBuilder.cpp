@@ -1,7 +1,5 @@
 #include "TileBuilder.h"
 
-#include "mlir/IR/Iterators.h"
-
 using namespace mlir;
 
 namespace tile {
@@ -74,47 +72,6 @@ Value TileBuilder::tripCount(scf::ForOp loop) {
   Value upper = loop.getUpperBound(), one = like(upper, 1);
   return select(compare(Predicate::slt, loop.getLowerBound(), upper),
                 add(counter(loop, sub(upper, one)), one), like(upper, 0));
-}
-
-static void addToSlice(Value value, function_ref<bool(Operation *)> follow,
-                       SetVector<Operation *> &slice) {
-  Operation *op = value ? value.getDefiningOp() : nullptr;
-  if (!op || slice.contains(op) || !follow(op))
-    return;
-  op->walk([&](Operation *inner) {
-    for (Value operand : inner->getOperands())
-      if (!op->isAncestor(operand.getParentRegion()->getParentOp()))
-        addToSlice(operand, follow, slice);
-  });
-  slice.insert(op);
-}
-
-SetVector<Operation *> getSlice(ValueRange values,
-                                function_ref<bool(Operation *)> follow) {
-  SetVector<Operation *> slice;
-  for (Value value : values)
-    addToSlice(value, follow, slice);
-  return slice;
-}
-
-SmallVector<Operation *> getDeviceOps(func::FuncOp kernel) {
-  SetVector<Operation *> host;
-  for (Operation &op : kernel.front())
-    if (isa<TensorMapOp, RequireOp, GridOp, func::ReturnOp>(op)) {
-      for (Value operand : op.getOperands())
-        addToSlice(operand, [](Operation *) { return true; }, host);
-      host.insert(&op);
-    }
-  return llvm::filter_to_vector(
-      llvm::make_pointer_range(kernel.front()),
-      [&](Operation *op) { return !host.contains(op); });
-}
-
-void eraseDeadOps(Operation *root) {
-  root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (op != root && isOpTriviallyDead(op))
-      op->erase();
-  });
 }
 
 } // namespace tile

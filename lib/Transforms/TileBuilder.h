@@ -1,4 +1,4 @@
-// Shorthand for building and cloning index arithmetic.
+// Shorthand for building index arithmetic.
 
 #ifndef TILE_TRANSFORMS_TILEBUILDER_H
 #define TILE_TRANSFORMS_TILEBUILDER_H
@@ -58,18 +58,6 @@ public:
 private:
   void match(Value &a, Value &b);
 };
-
-/// The ops that `values` come from, in an order in which they can be cloned. It
-/// stops at each op for which `follow` is false.
-llvm::SetVector<mlir::Operation *>
-getSlice(mlir::ValueRange values,
-         llvm::function_ref<bool(mlir::Operation *)> follow);
-
-/// The ops at a kernel's top level, less those that the launcher evaluates.
-llvm::SmallVector<mlir::Operation *> getDeviceOps(mlir::func::FuncOp kernel);
-
-/// Erases the unused ops that have no effect, at any depth.
-void eraseDeadOps(mlir::Operation *root);
 
 } // namespace tile
 

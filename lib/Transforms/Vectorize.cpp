@@ -1,3 +1,5 @@
+#include "Remarks.h"
+
 #include "mlir/IR/AsmState.h"
 #include "tile/Analysis/Access.h"
 #include "tile/Transforms/Passes.h"
@@ -26,24 +28,29 @@ static bool isTransposingCopy(const Access &access, Vectors vectors) {
              vectors.axis;
 }
 
-static void explain(const Access &access, Vectors vectors,
-                    IndexAnalysis &analysis) {
-  unsigned bytes = vectors.width * access.elementBytes();
-  InFlightDiagnostic remark = emitRemark(access.op->getLoc());
-  remark << (isa<StoreOp>(access.op)      ? "store: "
-             : isa<RingCopyOp>(access.op) ? "load: run ahead, "
-                                          : "load: ")
-         << "up to " << bytes << " bytes at a time";
-  if (bytes == kVectorBytes ||
+/// Why vectors are not wider, as the end of a sentence.
+static StringRef findLimit(const Access &access, Vectors vectors,
+                           IndexAnalysis &analysis) {
+  if (vectors.width * access.elementBytes() == kVectorBytes ||
       vectors.width >= getShape(access.ptr.getType())[vectors.axis])
-    return;
+    return "";
+  if (isTransposingCopy(access, vectors))
+    return ", since it is transposed on the way";
   Run run = analysis.run(*analysis.form(access.ptr, Overflow::Undefined),
                          vectors.axis, 2 * vectors.width);
-  if (isTransposingCopy(access, vectors))
-    remark << ", since it is transposed on the way";
-  else
-    remark << ", since more are not known to be "
-           << (run.stride == access.elementBytes() ? "aligned" : "contiguous");
+  return run.stride == access.elementBytes()
+             ? ", since more are not known to be aligned"
+             : ", since more are not known to be contiguous";
+}
+
+static void explainWidth(const Access &access, Vectors vectors,
+                         IndexAnalysis &analysis) {
+  StringRef kind = isa<StoreOp>(access.op)      ? "store: "
+                   : isa<RingCopyOp>(access.op) ? "load: run ahead, "
+                                                : "load: ";
+  explain(access.op,
+          kind + "up to " + Twine(vectors.width * access.elementBytes()) +
+              " bytes at a time" + findLimit(access, vectors, analysis));
 }
 
 namespace {
@@ -57,7 +64,7 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
       if (isa<AtomicOp>(access.op) || isTransposingCopy(access, vectors))
         vectors.width = vectors.maskRun = 1;
       if (remarks && !isa<AtomicOp>(access.op))
-        explain(access, vectors, analysis);
+        explainWidth(access, vectors, analysis);
       vectors.attachTo(access.op);
     });
   }

@@ -123,6 +123,18 @@ func.func @view_rows(%p: !tile.ptr<f16>, %n: i64, %i: i32) {
   return
 }
 
+func.func @view_in_while(%p: !tile.ptr<f16>, %n: i64, %i: i32, %more: i1) {
+  %map = tile.tensor_map %p extents[%n, %n] strides[%n] box [16, 16] : !tile.ptr<f16>
+  scf.while : () -> () {
+    // expected-error @+1 {{must stand within scf.for and scf.if alone}}
+    %0 = tile.view_load %map[%i, %i] {rows = 16 : i32} : !matrix
+    scf.condition(%more)
+  } do {
+    scf.yield
+  }
+  return
+}
+
 func.func @store_layout(%p: !tile.ptr<f16>, %n: i64, %i: i32, %t: tensor<16x16xf16>) {
   %map = tile.tensor_map %p extents[%n, %n] strides[%n] box [16, 16] : !tile.ptr<f16>
   // expected-error @+1 {{needs the layout that wgmma gives}}

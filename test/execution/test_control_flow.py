@@ -179,3 +179,22 @@ def test_random_programs(run, seed):
     for _ in range(3):
         body += ["if a < 20:", *("  " + line for line in random_block(rng, 3, False))]
     check(run, "\n  ".join(["def f(n):", *body, "return (a * 23 + b) * 23 + c\n"]), count=23)
+
+
+def test_many_loops_in_a_row_advance_one_pointer(run):
+    x, out = np.arange(24 * 3 * 100, dtype=np.int32), np.zeros(100, np.int32)
+    kernel = """
+        @kernel(grid=1)
+        def k(x, out, n):
+            at, total = x + arange(0, 100), zeros((100,), i32)
+            for turn in static_range(24):
+                for _ in range(n):
+                    if turn % n != 1:
+                        total += load(at) * turn
+                    at += 100
+            store(out + arange(0, 100), total)
+    """
+    run(kernel, x=x, out=out, n=3)
+    turn = np.arange(24)
+    weights = (turn * (turn % 3 != 1))[:, None, None]
+    np.testing.assert_array_equal(out, (x.reshape(24, 3, 100) * weights).sum(axis=(0, 1)))

@@ -36,14 +36,6 @@ struct Vectors {
   void attachTo(mlir::Operation *op) const;
 };
 
-/// The parameter that a pointer or a tensor map comes from; null if unknown.
-mlir::Value getRoot(mlir::Value pointer);
-/// Whether `op`, or an op inside it, may write through `root` or orders
-/// accesses through every pointer. A null root stands for any.
-bool mayClobber(mlir::Operation *op, mlir::Value root);
-/// Whether `op` itself orders accesses through every pointer.
-bool isFence(mlir::Operation *op);
-
 } // namespace tile
 
 #endif // TILE_ANALYSIS_ACCESS_H

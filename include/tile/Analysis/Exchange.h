@@ -1,4 +1,4 @@
-// How threads exchange a tile's elements, and the shared memory that takes.
+// How threads exchange a tile's elements.
 
 #ifndef TILE_ANALYSIS_EXCHANGE_H
 #define TILE_ANALYSIS_EXCHANGE_H
@@ -30,12 +30,6 @@ std::optional<int> getFirstWarpBit(const Layout &layout, unsigned axis);
 /// load. A reduction exchanges one partial result for each warp along its axis,
 /// and a scan the total of each stretch that lies within a warp.
 std::optional<Exchange> getExchange(mlir::Operation *op);
-
-SharedLayout getSharedLayout(SharedType type);
-/// Where `buffer` begins in a slot; for the number of buffers, the slot's size.
-int64_t getBufferOffset(RingOp ring, unsigned buffer);
-/// The shared memory that `op` allocates, for its result or as scratch.
-int64_t getSharedBytes(mlir::Operation *op);
 
 } // namespace tile
 

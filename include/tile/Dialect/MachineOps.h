@@ -18,6 +18,8 @@ inline constexpr llvm::StringLiteral kConditional = "tile.conditional";
 inline constexpr llvm::StringLiteral kPersistent = "tile.persistent";
 inline constexpr llvm::StringLiteral kPaired = "tile.paired";
 inline constexpr llvm::StringLiteral kSharedBytes = "tile.shared_bytes";
+/// On the branch that chooses between a fast and a general body.
+inline constexpr llvm::StringLiteral kGuard = "tile.guard";
 /// On an op: where its shared memory, and a ring's mbarriers, begin.
 inline constexpr llvm::StringLiteral kOffset = "tile.offset";
 inline constexpr llvm::StringLiteral kBarrierOffset = "tile.barrier_offset";
@@ -35,6 +37,8 @@ void setIntAttr(mlir::Operation *op, llvm::StringRef name, int64_t value);
 
 /// The kernel that `op` is, or is in.
 mlir::func::FuncOp getKernel(mlir::Operation *op);
+/// An attribute of `value`, if that is a parameter of a kernel.
+mlir::Attribute getParameterAttr(mlir::Value value, llvm::StringRef name);
 unsigned getArch(mlir::Operation *op);
 unsigned getNumWarps(mlir::Operation *op);
 /// The threads of a block: the kernel's own, and a producer's.
@@ -53,6 +57,10 @@ SharedType getBufferType(RingOp ring, unsigned buffer);
 /// The bytes of one row of a box, which is also the span of its swizzle.
 unsigned getSpan(TensorMapOp map);
 
+/// Whether `root`, or an op inside it, passes `test`.
+bool contains(mlir::Operation *root,
+              llvm::function_ref<bool(mlir::Operation *)> test);
+bool isWgmma(mlir::Operation *op);
 /// Whether each result element comes from the operands' elements at its place.
 bool isElementwise(mlir::Operation *op);
 /// Whether `op` only picks or repeats the registers of its first operand.

@@ -1,0 +1,42 @@
+#include "tile/Analysis/SharedMemory.h"
+
+#include "tile/Analysis/Exchange.h"
+
+using namespace mlir;
+
+namespace tile {
+
+SharedLayout getSharedLayout(SharedType type) {
+  return SharedLayout::standard(type.getTile().getShape(),
+                                getElementBytes(type.getTile()),
+                                type.getInner(), type.getSpan());
+}
+
+int64_t getBufferOffset(RingOp ring, unsigned buffer) {
+  int64_t offset = 0;
+  for (unsigned i = 0; i < buffer; ++i)
+    offset +=
+        llvm::alignTo<1024>(getSharedLayout(getBufferType(ring, i)).size());
+  return offset;
+}
+
+int64_t getSharedBytes(Operation *op) {
+  if (auto share = dyn_cast<ShareOp>(op))
+    return getSharedLayout(share.getType()).size();
+  if (auto ring = dyn_cast<RingOp>(op))
+    return ring.getSlots() * getBufferOffset(ring, ring.getBuffers().size());
+  if (auto store = dyn_cast<ViewStoreOp>(op))
+    return int64_t{store.getSlots()} * getNumWarps(op) * kWarpRows *
+           getSpan(store.getMap().getDefiningOp<TensorMapOp>());
+  if (auto histogram = dyn_cast<HistogramOp>(op))
+    return 4 * getLayout(histogram).reach(histogram.getType().getShape(), 0);
+  std::optional<Exchange> exchange = getExchange(op);
+  if (!exchange || exchange->path() != Exchange::Shared)
+    return 0;
+  int64_t bytes = 0;
+  for (Type type : op->getResultTypes())
+    bytes += llvm::alignTo<16>(exchange->scratch(getElementBytes(type)).size());
+  return bytes;
+}
+
+} // namespace tile

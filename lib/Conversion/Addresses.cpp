@@ -1,0 +1,114 @@
+// Addresses as one base plus constants, found by following the arithmetic that
+// made them.
+
+#include "Lowerings.h"
+
+using namespace mlir;
+
+namespace tile {
+
+/// Small enough that sums and products of two stay exact.
+constexpr int64_t kMaxLinearConstant = int64_t{1} << 28;
+
+static Linear getLinear(Thread &t, Value value, unsigned reg);
+
+static Linear scale(Thread &t, Linear linear, Value factor) {
+  linear.base = t.mul(linear.base, factor);
+  if (int64_t by = Thread::asConstant(factor).value_or(kMaxLinearConstant);
+      by > -kMaxLinearConstant && by < kMaxLinearConstant) {
+    linear.constant *= by;
+    for (auto &term : linear.terms)
+      term.second *= by;
+    return linear;
+  }
+  for (auto &term : linear.terms)
+    term.first = t.mul(t.resize(term.first, factor.getType(), true), factor);
+  if (linear.constant)
+    linear.terms.emplace_back(factor, std::exchange(linear.constant, 0));
+  return linear;
+}
+
+static Linear plus(Thread &t, Linear a, const Linear &b) {
+  a.base = t.add(a.base, b.base);
+  a.constant += b.constant;
+  a.terms.append(b.terms);
+  return a;
+}
+
+static Linear widen(Thread &t, Linear linear) {
+  linear.base = t.resize(linear.base, t.i64(), true);
+  return linear;
+}
+
+/// Follows the constants that tell a thread's registers apart, from `arange`
+/// on.
+static std::optional<Linear> split(Thread &t, Operation *op, unsigned reg) {
+  auto operand = [&](unsigned index) {
+    return getLinear(t, op->getOperand(index), reg);
+  };
+  if (auto range = dyn_cast<ArangeOp>(op)) {
+    const Layout &layout = t.spreadOf(range).layout;
+    return Linear{t.add(t.coordinate(layout, 0), range.getStartAttr().getInt()),
+                  layout.coordinates(reg)[0]};
+  }
+  if (isView(op) && (!isa<PadOp>(op) ||
+                     isa<PointerType>(getElementTypeOrSelf(op->getResult(0)))))
+    return getLinear(t, op->getOperand(0),
+                     findInSource(t, op, reg).value_or(0));
+  if (isa<arith::AddIOp>(op))
+    return plus(t, operand(0), operand(1));
+  if (isa<arith::SubIOp>(op))
+    return plus(
+        t, operand(0),
+        scale(t, operand(1),
+              t.integer(-1, t.registerType(op->getResult(0).getType()))));
+  if (isa<arith::ExtSIOp>(op) &&
+      getElementBytes(op->getOperand(0).getType()) == 4)
+    return widen(t, operand(0));
+  if (isa<OffsetOp>(op)) {
+    Value size = t.integer(
+        getElementBytes(getPointeeType(op->getResult(0).getType())), t.i64());
+    return plus(t, operand(0), scale(t, widen(t, operand(1)), size));
+  }
+  if (isa<arith::MulIOp>(op))
+    for (unsigned side : {1, 0})
+      if (isa_and_present<SplatOp, arith::ConstantOp>(
+              op->getOperand(side).getDefiningOp()))
+        return scale(t, operand(1 - side), t.get(op->getOperand(side)));
+  return std::nullopt;
+}
+
+static Linear getLinear(Thread &t, Value value, unsigned reg) {
+  if (auto known = t.linears.find({value, reg}); known != t.linears.end())
+    return known->second;
+  Operation *op = value.getDefiningOp();
+  std::optional<Linear> linear;
+  if (op && isTile(value.getType()) &&
+      (isView(op) || isElementwise(op) || isa<ArangeOp>(op)))
+    t.atDefinition(value, [&] { linear = split(t, op, reg); });
+  auto isSmall = [](int64_t number) {
+    return std::abs(number) < kMaxLinearConstant;
+  };
+  if (!linear || !isSmall(linear->constant) || linear->terms.size() > 4 ||
+      !llvm::all_of(llvm::make_second_range(linear->terms), isSmall))
+    linear = Linear{t.get(value, reg)};
+  return t.linears[{value, reg}] = *linear;
+}
+
+Address getAddress(Thread &t, Value pointers, unsigned reg) {
+  Linear linear = getLinear(t, pointers, reg);
+  // Adding each term where it is needed keeps a tile of addresses out of
+  // registers.
+  for (auto [factor, multiple] : linear.terms)
+    linear.base = factor.getType() == t.i32()
+                      ? t.addProduct(linear.base, factor, multiple)
+                      : t.add(linear.base, t.mul(factor, multiple));
+  return {linear.base, linear.constant};
+}
+
+std::string Address::text(size_t operand) const {
+  return "[$" + std::to_string(operand) +
+         (offset ? "+" + std::to_string(offset) : "") + "]";
+}
+
+} // namespace tile

@@ -1,0 +1,69 @@
+// The fork into a producer and its consumers.
+
+#include "Ring.h"
+#include "Turns.h"
+
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+using namespace mlir;
+
+namespace tile {
+
+static void lowerProducer(Thread &t, RolesOp roles) {
+  t.lowerBlock(roles.getProducer().front());
+  if (!t.isPaired)
+    return;
+  // The block must outlive the other block's last arrivals on its mbarriers.
+  for (RingOp op : t.kernel.getOps<RingOp>()) {
+    Ring ring(t, op);
+    for (unsigned slot = 0; slot < op.getSlots(); ++slot)
+      ring.waitUntil(t.add(ring.count(Ring::Committed), slot), Ring::Empty);
+  }
+}
+
+bool lowerRoles(Thread &t, Operation *op) {
+  auto roles = dyn_cast<RolesOp>(op);
+  if (!roles)
+    return false;
+  t.ptx({"fence.mbarrier_init.release.cluster;"});
+  if (t.isPaired)
+    t.ptx({"barrier.cluster.arrive.relaxed.aligned;\nbarrier.cluster.wait."
+           "aligned;"});
+  else
+    NVVM::Barrier0Op::create(t);
+
+  // All warps start with equal shares of the registers.
+  unsigned groups = t.warps / kWarpgroupWarps,
+           share = 512 / (groups + 1) / 8 * 8;
+  unsigned ofConsumer = getConsumerRegisters(t.warps),
+           ofProducer = share * (groups + 1) - ofConsumer * groups;
+  auto setRegisters = [&](StringRef change, unsigned count) {
+    if (groups > 1)
+      t.ptx({llvm::formatv("setmaxnreg.{0}.sync.aligned.u32 {1};", change,
+                           count)});
+  };
+  if (groups > 1)
+    t.function->setAttr(NVVM::NVVMDialect::getMaxnregAttrName(),
+                        t.getI32IntegerAttr(static_cast<int32_t>(share)));
+
+  Block *after = t.newBlock(), *consumer = t.newBlock(),
+        *producer = t.newBlock();
+  LLVM::CondBrOp::create(t, t.compare(Compare::uge, t.warpId(), t.warps),
+                         producer, consumer);
+  t.setInsertionPointToEnd(producer);
+  setRegisters("dec", ofProducer);
+  t.when(t.compare(Compare::eq, t.warpId(), t.warps),
+         [&] { t.when(t.elect(), [&] { lowerProducer(t, roles); }); });
+  LLVM::BrOp::create(t, after);
+
+  t.setInsertionPointToEnd(consumer);
+  setRegisters("inc", ofConsumer);
+  lowerWithTurns(t, roles.getConsumer().front());
+  if (contains(roles, llvm::IsaPred<ViewStoreOp>))
+    t.ptx({"cp.async.bulk.wait_group.read 0;"});
+  LLVM::BrOp::create(t, after);
+  t.setInsertionPointToEnd(after);
+  return true;
+}
+
+} // namespace tile

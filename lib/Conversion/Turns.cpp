@@ -1,0 +1,42 @@
+#include "Turns.h"
+
+using namespace mlir;
+
+namespace tile {
+
+/// Whether `op` waits for the first of two products that were issued together.
+static bool endsTurn(Thread &t, Operation *op) {
+  auto wait = dyn_cast<MmaWaitOp>(op);
+  return wait && t.warps == 2 * kWarpgroupWarps &&
+         op->getParentOfType<RolesOp>() &&
+         isa_and_present<MmaOp>(op->getPrevNode()) &&
+         op->getPrevNode() != wait.getAcc().getDefiningOp();
+}
+
+/// Each warpgroup waits at a named barrier of its own, at which the other
+/// arrives.
+static Value getTurnBarrier(Thread &t) {
+  return t.add(t.shiftRight(t.warpId(), bitsFor(kWarpgroupWarps)), 2);
+}
+
+void lowerWithTurns(Thread &t, Block &consumer) {
+  if (!contains(consumer.getParentOp(),
+                [&](Operation *op) { return endsTurn(t, op); }))
+    return t.lowerBlock(consumer);
+  Value isFirst = t.compare(Compare::ult, t.warpId(), kWarpgroupWarps);
+  t.ptx({.text = "bar.arrive 2, 256;", .predicate = t.bitXor(isFirst, 1)});
+  t.lowerBlock(consumer);
+  t.ptx({.text = "bar.sync 2, 256;", .predicate = isFirst});
+}
+
+void issueInTurn(Thread &t, MmaOp mma, function_ref<void()> issue) {
+  if (llvm::any_of(mma->getUsers(),
+                   [&](Operation *user) { return endsTurn(t, user); }))
+    t.ptx({.text = "bar.sync $0, 256;", .inputs = {getTurnBarrier(t)}});
+  issue();
+  if (endsTurn(t, mma->getNextNode()))
+    t.ptx({.text = "bar.arrive $0, 256;",
+           .inputs = {t.bitXor(getTurnBarrier(t), 1)}});
+}
+
+} // namespace tile

@@ -12,15 +12,10 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from . import _native
-
-# Names the folder, so that releases with different formats never read each other's files.
-_FORMAT = "v1"
-
 
 def key_of(*parts: object) -> str:
-    """A key for whatever depends on `parts`, by their `repr`, and on the compiler's build."""
-    return hashlib.sha256(ascii((_native.build_id(), parts)).encode()).hexdigest()
+    """A key for whatever depends on `parts`, by their `repr`."""
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
 def read(kind: str, key: str) -> dict[str, Any] | None:
@@ -47,7 +42,7 @@ def write(kind: str, key: str, entry: dict[str, Any]) -> None:
 def _path(kind: str, key: str) -> Path:
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     root = os.environ.get("TILE_CACHE_DIR") or Path(user_cache, "tilec")
-    return Path(root, _FORMAT, kind, key)
+    return Path(root, kind, key)
 
 
 def _checksum(key: str, body: bytes) -> bytes:

@@ -34,11 +34,11 @@ class CompiledKernel:
         # The IR holds all that source, helpers, globals, facts, options and architecture decide.
         ptxas = _native.find_ptxas() if self.device != HOST else ""
         tools = [_identify(path) for path in (ptxas, _native.find_libdevice())]
-        self.digest = cache.key_of(self.ir, entries.name, tools)
-        code = cache.read("kernels", self.digest)
+        self._key = cache.key_of(_native.build_id(), self.ir, entries.name, tools)
+        code = cache.read("kernels", self._key)
         if code is None:
             code = self._compile(assemble=bool(ptxas))
-            cache.write("kernels", self.digest, code)
+            cache.write("kernels", self._key, code)
 
         self.ptx: str = code["ptx"]
         self.cubin = base64.b64decode(code["cubin"])
@@ -54,6 +54,11 @@ class CompiledKernel:
         """Parameters, block size and shared memory, as `tile-opt --emit=json` gives them."""
         description: dict[str, Any] = json.loads(self._description)
         return description
+
+    @property
+    def digest(self) -> str:
+        """Equal for kernels that run the same code, whichever build compiled them."""
+        return cache.key_of(self.ptx, self.cubin, self._description)
 
     @property
     def nvvm(self) -> str:
@@ -103,7 +108,7 @@ class CompiledKernel:
         """Triton programs call this before they read `n_regs`, which here loads the code itself."""
 
     def __repr__(self) -> str:
-        return f"<compiled kernel {self.name} {self.digest[:12]}>"
+        return f"<compiled kernel {self.name} {self._key[:12]}>"
 
     def _text(self, stage: Stage) -> str:
         return _native.compile_ir(self.ir, self._entries, stage, False).text(stage)

@@ -8,10 +8,11 @@ from typing import Any, TypedDict, Unpack, overload
 
 from ._native import Program
 from .arguments import is_a
+from .decorators import Heuristics
 from .kernel import Kernel, Launchable
 from .language import const
 from .symbols import Resolver, Source
-from .tuning import Autotuner, Heuristics
+from .tuning import Autotuner
 
 
 class JITFunction(Kernel):

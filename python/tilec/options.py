@@ -1,10 +1,10 @@
 """The keywords of a launch that are not the kernel's parameters."""
 
 import difflib
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
+from . import caller
 from ._native import Options
 from .arguments import plain
 
@@ -59,7 +59,7 @@ def read_options(kernel: str, parameters: list[str], given: Mapping[str, Any]) -
             raise TypeError(f"{kernel}() has no parameter or launch option '{name}'{advice}")
         elif name not in _warned_of:
             _warned_of.add(name)
-            warnings.warn(f"tilec ignores '{name}', an option of another back end", stacklevel=4)
+            caller.warn(f"tilec ignores '{name}', an option of another back end")
 
     options = Options()
     options.num_warps = _count(kernel, "num_warps", given)

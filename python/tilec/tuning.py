@@ -1,22 +1,21 @@
-"""Choosing a kernel's constants at launch: by rule, or by timing."""
+"""`autotune`: choosing a kernel's constants by timing."""
 
 import os
 import threading
-import warnings
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from . import _native, cache
+from . import _native, cache, caller
 from .arguments import is_dtype, plain
 from .compiled import CompiledKernel
+from .decorators import Arguments, Decorator
 from .errors import CompileError, Error
-from .kernel import Grid, Kernel, Launchable
+from .kernel import Grid, Launchable
 from .progress import Progress
-
-Arguments = dict[str, Any]
+from .records import Record
+from .timing import Stopwatch
 
 
 @dataclass(eq=True)
@@ -40,35 +39,6 @@ class Config:
 
     def __str__(self) -> str:
         return ", ".join(f"{name}={value}" for name, value in self.all_kwargs().items())
-
-
-class Decorator(Launchable):
-    def __init__(self, fn: Launchable) -> None:
-        self.fn = fn
-        self.__name__ = fn.__name__
-        self.arg_names = fn.arg_names
-
-    @property
-    def kernel(self) -> Kernel:
-        return self.fn.kernel
-
-
-class Heuristics(Decorator):
-    def __init__(self, fn: Launchable, values: Mapping[str, Callable[[Arguments], Any]]) -> None:
-        super().__init__(fn)
-        self.values = values
-
-    def launch(self, grid: Grid | None, /, *args: Any, **kwargs: Any) -> CompiledKernel:
-        return self.fn.launch(grid, *args, **self._apply(args, kwargs))
-
-    def warmup(self, /, *args: Any, grid: Grid | None = None, **kwargs: Any) -> Any:
-        return self.fn.warmup(*args, **self._apply(args, kwargs))
-
-    def _apply(self, args: tuple[Any, ...], kwargs: Arguments) -> Arguments:
-        named = self.name_arguments(args, kwargs)
-        for name, rule in self.values.items():
-            named[name] = kwargs[name] = rule(named)
-        return kwargs
 
 
 class Autotuner(Decorator):
@@ -104,9 +74,14 @@ class Autotuner(Decorator):
         self.configs_timings: dict[Config, float] = {}
         """Milliseconds, from the latest tuning in this process."""
         self._pruning = prune_configs_by or {}
-        self._zeroed, self._restored = list(reset_to_zero or ()), list(restore_value or ())
-        self._pre_hook, self._post_hook = pre_hook, post_hook
-        self._seconds, self._do_bench = (rep or 50) / 1e3, do_bench
+        self._stopwatch = Stopwatch(
+            zeroed=list(reset_to_zero or ()),
+            restored=list(restore_value or ()),
+            pre_hook=pre_hook,
+            post_hook=post_hook,
+            do_bench=do_bench,
+            seconds=(rep or 50) / 1e3,
+        )
         self._chosen: dict[tuple[Any, ...], Config] = {}
         self._lock = threading.RLock()
 
@@ -185,7 +160,7 @@ class Autotuner(Decorator):
         configs = self._prune(args, kwargs)
         results: list[Any] = []
         cores = len(os.sched_getaffinity(0))
-        with Progress(f"compiling {self.__name__}") as progress, ThreadPoolExecutor(cores) as pool:
+        with Progress(f"compiling {self.__name__}") as progress, caller.thread_pool(cores) as pool:
             for result in pool.map(attempt, configs):
                 results.append(result)
                 progress(len(results), len(configs))
@@ -205,79 +180,33 @@ class Autotuner(Decorator):
             named = self.name_arguments(args, kwargs)
             call = self.kernel.place(named)
             on_gpu = call.device != _native.HOST
-            if len(configs) == 1 or not (on_gpu or self._do_bench):
+            if len(configs) == 1 or not (on_gpu or self._stopwatch.do_bench):
                 return self._chosen.setdefault(key, configs[0])
 
             device = _native.get_device(call.device).name if on_gpu else "simulator"
-            values = [str(config) for config in configs]
-            entry = cache.key_of(device, key, values, [_digests(code) for _, code in usable])
-            if stored := cache.read("tuning", entry):
-                times = stored["milliseconds"]
-            elif on_gpu and _native.is_capturing(call):
-                warnings.warn(
-                    f"{self.__name__} cannot be tuned while a graph is captured, so it uses its "
-                    "first configuration; launch it once before the capture",
-                    stacklevel=3,
+            # A record is for a model of GPU, so the key's place of the arrays is left out.
+            record = Record(self.__name__, device, key[1:])
+            names = [str(config) for config in configs]
+            code = cache.key_of(*(_digests(compiled) for _, compiled in usable))
+            times = record.find(code, names)
+            if times is None and on_gpu and _native.is_capturing(call):
+                guess = configs[record.guess(names)]
+                caller.warn(
+                    f"{self.__name__} cannot be tuned while a graph is captured, so it uses "
+                    f"{guess}; launch it once before the capture"
                 )
-                return configs[0]
-            else:
-                times = self._time_all(configs, call, grid, args, kwargs)
-                cache.write("tuning", entry, {"configs": values, "milliseconds": times})
+                return guess
+            if times is None:
+                launch = partial(self._launch_with, grid=grid, args=args, kwargs=kwargs)
+                trials = [(named | c.all_kwargs(), partial(launch, c)) for c in configs]
+                times = self._stopwatch.time_all(self.__name__, named, trials, call)
+                record.add(code, names, times)
             self.configs_timings = dict(zip(configs, times, strict=True))
             best: Config = configs[times.index(min(times))]
             self._chosen[key] = best
             # The arrays start as they would have after timing, whether or not there was any.
-            self._reset(named | best.all_kwargs(), reset_only=True)
+            self._stopwatch.reset(named | best.all_kwargs(), reset_only=True)
             return best
-
-    def _time_all(
-        self,
-        configs: list[Config],
-        call: _native.Call,
-        grid: Grid | None,
-        args: tuple[Any, ...],
-        kwargs: Arguments,
-    ) -> list[float]:
-        named = self.name_arguments(args, kwargs)
-        restored = [named[name] for name in self._restored if named.get(name) is not None]
-        saved = [_copy(array) for array in restored]
-
-        def run(config: Config) -> None:
-            arguments, failure = named | config.all_kwargs(), None
-            self._reset(arguments)
-            try:
-                self._launch_with(config, grid, args, kwargs)
-            except Exception as error:
-                failure = error
-                raise
-            finally:
-                for array, original in zip(restored, saved, strict=True):
-                    _writable(array)[...] = original
-                if self._post_hook:
-                    self._post_hook(arguments, exception=failure)
-
-        times: list[float] = []
-        with Progress(f"tuning {self.__name__}") as progress:
-            for config in configs:
-                progress(len(times), len(configs))
-                times.append(self._time(partial(run, config), call))
-        return times
-
-    def _time(self, run: Callable[[], None], call: _native.Call) -> float:
-        try:
-            if not self._do_bench:
-                return 1e3 * _native.benchmark(run, call, self._seconds)
-            result = self._do_bench(run, quantiles=(0.5, 0.2, 0.8))
-        except CompileError:  # Only the driver knows whether the registers suffice.
-            return float("inf")
-        return float(result[0] if isinstance(result, list | tuple) else result)
-
-    def _reset(self, named: Arguments, **flags: bool) -> None:
-        for name in self._zeroed:
-            if named.get(name) is not None:
-                _writable(named[name])[...] = 0
-        if self._pre_hook:
-            self._pre_hook(named, **flags)
 
 
 def _summarize(value: Any) -> Any:
@@ -292,11 +221,3 @@ def _summarize(value: Any) -> Any:
 
 def _digests(compiled: Any) -> Any:
     return list(map(_digests, compiled)) if isinstance(compiled, list) else compiled.digest
-
-
-def _writable(array: Any) -> Any:
-    return array.detach() if hasattr(array, "detach") else array
-
-
-def _copy(array: Any) -> Any:
-    return array.detach().clone() if hasattr(array, "clone") else array.copy()

@@ -1,10 +1,15 @@
 """autotune and heuristics. A made-up timer stands in for the GPU's."""
 
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 import tilec
 from tilec import Config, const
+from tilec.records import Record
 
 CONFIGS = [Config({"BLOCK": block}, num_warps=1) for block in (8, 16, 32)]
 
@@ -58,6 +63,71 @@ def test_result_is_kept_on_disk_and_changes_no_outcome():
         kernel[timer.grid](x := np.full(40, 7.0), 40)
         assert (kernel.best_config, timer.timed) == (CONFIGS[2], expected)
         assert (x == 1).all()
+
+
+def tune_afresh(favourite):
+    """As a new process would. It gives the winner's block size, and those that were timed."""
+    timer = Timer(favourite)
+    kernel = tilec.autotune(CONFIGS, ["n"], do_bench=timer)(tilec.jit(increment.fn))
+    kernel[timer.grid](np.zeros(40), 40)
+    return kernel.best_config.kwargs["BLOCK"], timer.timed
+
+
+def stored():
+    return Record("increment", "simulator", [40, "float64"])
+
+
+def test_new_build_reuses_the_result_for_the_same_code(monkeypatch, compilations):
+    assert tune_afresh(32) == (32, [8, 16, 32])
+    monkeypatch.setattr(tilec._native, "build_id", lambda: "later")
+    assert tune_afresh(8) == (32, [])
+    assert len(compilations) == 6
+
+
+def test_results_for_different_code_are_all_kept(monkeypatch):
+    monkeypatch.setenv("TILE_ARCH", "sm_90a")
+    assert tune_afresh(32) == (32, [8, 16, 32])
+    monkeypatch.setenv("TILE_ARCH", "sm_80")
+    assert tune_afresh(8) == (8, [8, 16, 32])
+    monkeypatch.setenv("TILE_ARCH", "sm_90a")
+    assert tune_afresh(16) == (32, [])
+    assert len(stored().results()) == 2
+
+
+def test_stored_record_of_version_1_opens_and_stays_whole(cache_dir):
+    shutil.copytree(Path(__file__).with_name("Inputs") / "tuning", cache_dir / "tuning")
+    names = [f"BLOCK={block}, num_warps=1, num_stages=3, num_ctas=1" for block in (8, 16, 32)]
+    [old] = stored().results()
+    assert old["build"] == "0.1.0+sample"
+    assert stored().find("0" * 64, names) == [2.5, 1.5, float("inf")]
+    assert stored().guess(names) == 1
+    assert tune_afresh(8) == (8, [8, 16, 32])
+    assert stored().results()[0] == old
+    assert stored().guess(names) == 0
+
+
+def test_graph_capture_takes_the_winner_for_earlier_code(monkeypatch):
+    monkeypatch.setenv("TILE_ARCH", "sm_80")
+    tune_afresh(32)
+    # The simulator poses as a GPU that is capturing, and gets other code.
+    gpu = SimpleNamespace(name="simulator", arch=86)
+    monkeypatch.setattr(tilec._native, "HOST", None)
+    monkeypatch.setattr(tilec._native, "get_device", lambda device: gpu)
+    monkeypatch.setattr(tilec._native, "is_capturing", lambda call: True)
+    with pytest.warns(UserWarning, match="graph is captured, so it uses BLOCK=32"):
+        assert tune_afresh(8) == (32, [])
+
+
+@pytest.mark.parametrize("damage", ["cut", "unknown version"])
+def test_unreadable_record_costs_one_tuning(cache_dir, damage):
+    tune_afresh(32)
+    [file] = (cache_dir / "tuning/v1").iterdir()
+    if damage == "cut":
+        file.write_bytes(file.read_bytes()[:-9])
+    else:
+        tilec.cache.write("tuning/v1", file.name, {"version": 2, "results": "of another form"})
+    assert tune_afresh(8) == (8, [8, 16, 32])
+    assert tune_afresh(16) == (8, [])
 
 
 def test_simulator_takes_the_first_configuration_that_compiles():

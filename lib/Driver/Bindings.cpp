@@ -6,31 +6,6 @@ using namespace llvm;
 
 namespace tile {
 
-Error failAt(const SourceMessage &place, const Twine &text) {
-  if (place.file.empty())
-    return fail(text, ErrorKind::Compile);
-  SourceMessage message = place;
-  message.text = text.str();
-  return asFailure(make_error<SourceError>(std::move(message)));
-}
-
-Error asFailure(Error error) {
-  return handleErrors(
-      std::move(error),
-      [](std::unique_ptr<Failure> failure) {
-        return Error(std::move(failure));
-      },
-      [](const ErrorInfoBase &other) {
-        return make_error<Failure>(ErrorKind::Compile, other.message(),
-                                   other.isA<SourceError>());
-      });
-}
-
-std::string toString(ArgumentType type) {
-  std::string name(info(type.dtype).name);
-  return type.isPointer ? "ptr[" + name + "]" : name;
-}
-
 std::vector<StringRef> splitList(StringRef list) {
   std::vector<StringRef> items;
   if (list.trim().empty())
@@ -52,11 +27,26 @@ std::vector<StringRef> splitList(StringRef list) {
   return items;
 }
 
-bool fits(Integer value, DType type) {
+static bool fits(Integer value, DType type) {
   unsigned bits = type == DType::Bool ? 1 : 8 * info(type).bytes;
   Integer count = Integer{1} << bits;
   Integer least = info(type).kind == DTypeInfo::Signed ? -count / 2 : 0;
   return value >= least && value < least + count;
+}
+
+std::optional<Argument> encode(const Constant &number, DType type) {
+  bool isFloat = info(type).kind == DTypeInfo::Float;
+  if (const auto *real = number.as<double>())
+    return isFloat ? std::optional(encodeFloat(*real, type)) : std::nullopt;
+  if (!number.as<Integer>() && !number.as<bool>())
+    return std::nullopt;
+  Integer value =
+      number.as<bool>() ? *number.as<bool>() : *number.as<Integer>();
+  if (isFloat)
+    return encodeFloat(static_cast<double>(value), type);
+  if (fits(value, type))
+    return static_cast<Argument>(value);
+  return std::nullopt;
 }
 
 std::optional<DType> getArgumentType(const Constant &value) {
@@ -125,8 +115,7 @@ static Expected<Binding> parseItem(StringRef item, const Parameter &parameter,
     isPointer = true;
     name = name.drop_back();
   }
-  std::optional<DType> dtype =
-      name == "u1" ? DType::Bool : parseDTypeSpelling(name);
+  std::optional<DType> dtype = parseDTypeSpelling(name);
   if (!dtype)
     return failAt(parameter.place,
                   "'" + item +

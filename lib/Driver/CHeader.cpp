@@ -1,4 +1,5 @@
-// Writes a launch description as C: what Kernel.cpp does, with no library.
+// Writes a launch description as C: what Runtime/GpuCode.cpp does, with no
+// library.
 
 #include "tile/Driver/CHeader.h"
 
@@ -19,17 +20,15 @@ extern const char *const kCHeaderSupport;
 /// Names that C, C++ or the headers that ours includes have taken.
 static constexpr StringLiteral kTakenNames =
     "alignas alignof and and_eq asm auto bitand bitor bool break case catch "
-    "char "
-    "char8_t char16_t char32_t class co_await co_return co_yield compl concept "
-    "const const_cast consteval constexpr constinit continue decltype default "
-    "delete do double dynamic_cast else enum explicit export extern false "
-    "float "
-    "for friend goto if inline int long mutable namespace new noexcept not "
-    "not_eq nullptr operator or or_eq private protected public register "
-    "reinterpret_cast requires restrict return short signed sizeof static "
-    "static_assert static_cast struct switch template this thread_local throw "
-    "true try typedef typeid typename typeof union unsigned using virtual void "
-    "volatile wchar_t while xor xor_eq "
+    "char char8_t char16_t char32_t class co_await co_return co_yield compl "
+    "concept const const_cast consteval constexpr constinit continue decltype "
+    "default delete do double dynamic_cast else enum explicit export extern "
+    "false float for friend goto if inline int long mutable namespace new "
+    "noexcept not not_eq nullptr operator or or_eq private protected public "
+    "register reinterpret_cast requires restrict return short signed sizeof "
+    "static static_assert static_cast struct switch template this thread_local "
+    "throw true try typedef typeid typename typeof union unsigned using "
+    "virtual void volatile wchar_t while xor xor_eq "
     "main std linux unix NULL abort abs alloca calloc clock div exit free labs "
     "malloc qsort rand random realloc select srand system time";
 

@@ -4,6 +4,26 @@ using namespace mlir;
 
 namespace tile {
 
+llvm::Error failAt(const SourceMessage &place, const Twine &text) {
+  if (place.file.empty())
+    return fail(text, ErrorKind::Compile);
+  SourceMessage message = place;
+  message.text = text.str();
+  return asFailure(llvm::make_error<SourceError>(std::move(message)));
+}
+
+llvm::Error asFailure(llvm::Error error) {
+  return llvm::handleErrors(
+      std::move(error),
+      [](std::unique_ptr<Failure> failure) {
+        return llvm::Error(std::move(failure));
+      },
+      [](const llvm::ErrorInfoBase &other) {
+        return llvm::make_error<Failure>(ErrorKind::Compile, other.message(),
+                                         other.isA<SourceError>());
+      });
+}
+
 Diagnostics::Diagnostics(MLIRContext *context,
                          std::vector<std::string> &remarks)
     : ScopedDiagnosticHandler(context), remarks(remarks) {
@@ -21,8 +41,9 @@ std::string Diagnostics::format(Location location, StringRef severity,
     return formatMessage(files.front().path, 0, 0, severity, text, {});
   StringRef path = place.getFilename();
   unsigned line = place.getStartLine();
-  auto file = llvm::find_if(
-      files, [&](const Program::File &file) { return file.path == path; });
+  auto file = llvm::find_if(files, [&](const Program::File &file) {
+    return file.path == path && !file.text.empty();
+  });
   return formatMessage(path, line, place.getStartColumn(), severity, text,
                        file == files.end() ? readLine(path, line)
                                            : getLine(file->text, line).str());

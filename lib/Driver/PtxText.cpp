@@ -1,6 +1,6 @@
 #include "PtxText.h"
 
-#include "tile/Driver/Bindings.h"
+#include "tile/Frontend/Frontend.h"
 
 using namespace llvm;
 

@@ -9,18 +9,18 @@ endforeach()
 file(CONFIGURE OUTPUT Library.inc CONTENT "@embedded@" @ONLY)
 
 tile_library(Frontend MLIR
-  Constant.cpp Frontend.cpp Kernel.cpp
-  Builtins/Builtin.cpp Builtins/Constants.cpp Builtins/Debug.cpp
+  Constant.cpp DeclareKernel.cpp Frontend.cpp LowerKernel.cpp
+  Builtins/Builtin.cpp Builtins/CompileTime.cpp Builtins/Debug.cpp
   Builtins/Libdevice.cpp Builtins/Math.cpp Builtins/Memory.cpp
   Builtins/PythonMath.cpp Builtins/Reductions.cpp Builtins/Shapes.cpp
   Builtins/Strings.cpp
   Interpreter/Attributes.cpp Interpreter/Branches.cpp Interpreter/Calls.cpp
-  Interpreter/Expressions.cpp Interpreter/Interpreter.cpp Interpreter/Join.cpp
-  Interpreter/LoopBody.cpp Interpreter/Loops.cpp Interpreter/Statements.cpp
-  Names/Decorators.cpp Names/FileScope.cpp Names/Imports.cpp Names/Library.cpp
-  Names/LiveObjects.cpp Names/PythonModules.cpp Names/Scope.cpp
+  Interpreter/Expressions.cpp Interpreter/Join.cpp Interpreter/LoopBody.cpp
+  Interpreter/Loops.cpp Interpreter/Places.cpp Interpreter/Statements.cpp
+  Names/Decorators.cpp Names/Definitions.cpp Names/FileScope.cpp Names/Imports.cpp
+  Names/Library.cpp Names/LiveObjects.cpp Names/PythonModules.cpp Names/Scope.cpp
   Syntax/Lexer.cpp Syntax/ParseExpressions.cpp Syntax/ParseStatements.cpp
   Syntax/Parser.cpp Syntax/Source.cpp
-  Values/Arithmetic.cpp Values/Constants.cpp Values/Conversions.cpp
+  Values/Arithmetic.cpp Values/Conversions.cpp Values/Folding.cpp
   Values/Slices.cpp Values/Value.cpp)
 target_include_directories(TileFrontend PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

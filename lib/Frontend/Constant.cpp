@@ -3,7 +3,7 @@
 #include "tile/Frontend/Constant.h"
 
 #include "Names/Library.h"
-#include "Values/Constants.h"
+#include "Values/Folding.h"
 
 #include <charconv>
 #include <cmath>
@@ -113,6 +113,10 @@ static std::string spell(const std::vector<Constant> &members) {
 std::string toString(const Constant &constant) {
   return std::visit([](const auto &value) { return spell(value); },
                     static_cast<const Constant::variant &>(constant));
+}
+
+std::string toString(ArgumentType type) {
+  return type.isPointer ? "ptr[" + spell(type.dtype) + "]" : spell(type.dtype);
 }
 
 } // namespace tile

@@ -1,9 +1,9 @@
 #include "tile/Frontend/Frontend.h"
 
-#include "Kernel.h"
-#include "Limits.h"
-#include "Names/Decorators.h"
-#include "Names/FileScope.h"
+#include "DeclareKernel.h"
+#include "Interpreter/Interpreter.h"
+#include "LowerKernel.h"
+#include "Names/Module.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -12,9 +12,9 @@ namespace tile {
 using namespace frontend;
 
 struct Program::Impl {
-  explicit Impl(SourceOptions options) : session(std::move(options)) {}
+  explicit Impl(SourceOptions options) : sources(std::move(options)) {}
 
-  Session session;
+  Sources sources;
   std::vector<KernelDeclaration> kernels;
   /// The kernels of a file, by name.
   llvm::StringMap<Function> functions;
@@ -23,9 +23,9 @@ struct Program::Impl {
 
   /// Starts work on a kernel.
   Expected<Function> open(const KernelDeclaration &kernel) {
-    session.allowSteps(limits::steps);
+    sources.budget.startKernel();
     if (live)
-      return session.adopt(*live);
+      return sources.adopt(*live);
     if (auto found = functions.find(kernel.name); found != functions.end())
       return found->second;
     return fail("this program has no kernel '{}'", kernel.name);
@@ -40,7 +40,7 @@ Program::~Program() = default;
 Expected<Program> Program::fromSource(StringRef text, StringRef path,
                                       SourceOptions options) {
   auto impl = std::make_unique<Impl>(std::move(options));
-  Expected<Module &> module = impl->session.addModule(text, path);
+  Expected<Module &> module = impl->sources.addModule(text, path);
   if (!module)
     return module.takeError();
 
@@ -58,10 +58,10 @@ Expected<Program> Program::fromSource(StringRef text, StringRef path,
     return std::tie(kernel.second.definition->begin, kernel.first);
   });
   for (auto &[name, function] : found) {
-    impl->kernels.push_back(TRY(declareKernel(impl->session, name, function)));
+    impl->kernels.push_back(TRY(declareKernel(impl->sources, name, function)));
     impl->functions.try_emplace(name, std::move(function));
   }
-  if (impl->session.steps > limits::listingSteps)
+  if (impl->sources.budget.spent() > limits::listingSteps)
     return fail("finding the kernels of '{}' takes over {} steps; simplify its "
                 "module-level conditions and decorators",
                 path, limits::listingSteps);
@@ -70,10 +70,10 @@ Expected<Program> Program::fromSource(StringRef text, StringRef path,
 
 Expected<Program> Program::fromFunction(FunctionSource function) {
   auto impl = std::make_unique<Impl>(SourceOptions());
-  Function parsed = TRY(impl->session.adopt(function));
+  Function parsed = TRY(impl->sources.adopt(function));
   impl->kernels.push_back(
-      TRY(declareKernel(impl->session, parsed.definition->text, parsed)));
-  impl->session.forgetLiveObjects();
+      TRY(declareKernel(impl->sources, parsed.definition->text, parsed)));
+  impl->sources.forgetLiveObjects();
   impl->live = std::move(function);
   return Program(std::move(impl));
 }
@@ -81,7 +81,7 @@ Expected<Program> Program::fromFunction(FunctionSource function) {
 ArrayRef<KernelDeclaration> Program::kernels() const { return impl->kernels; }
 
 Expected<const KernelDeclaration *> Program::find(StringRef name) const {
-  StringRef path = impl->session.files.front()->path;
+  StringRef path = impl->sources.files.front()->path;
   if (impl->kernels.empty())
     return fail("'{}' has no kernel; mark one with @kernel or @triton.jit",
                 path);
@@ -100,7 +100,7 @@ Expected<const KernelDeclaration *> Program::find(StringRef name) const {
 
 Error Program::applyHeuristics(const KernelDeclaration &kernel,
                                std::map<std::string, Binding> &known) {
-  return frontend::applyHeuristics(impl->session, TRY(impl->open(kernel)),
+  return frontend::applyHeuristics(impl->sources, TRY(impl->open(kernel)),
                                    known);
 }
 
@@ -111,19 +111,42 @@ Expected<LoweredKernel> Program::lower(const KernelDeclaration &kernel,
   if (bindings.size() != kernel.parameters.size())
     return fail("'{}' has {} parameters, but is given {}", kernel.name,
                 kernel.parameters.size(), bindings.size());
-  Session &session = impl->session;
+  Sources &sources = impl->sources;
   Function function = TRY(impl->open(kernel));
   Expected<LoweredKernel> lowered =
-      lowerKernel(session, function, kernel, bindings, options, module);
-  session.forgetLiveObjects();
+      lowerKernel(sources, function, kernel, bindings, options, module);
+  sources.forgetLiveObjects();
   return lowered;
 }
 
 std::vector<Program::File> Program::files() const {
   std::vector<File> files;
-  for (const auto &file : impl->session.files)
-    files.push_back({file->path, file->text});
+  for (const auto &file : impl->sources.files)
+    files.push_back({file->path, file->firstLine ? StringRef() : file->text});
   return files;
+}
+
+static Expected<Value> evaluateText(Sources &sources, StringRef text) {
+  Expected<Module &> module = sources.addModule(text.trim(), "");
+  if (!module)
+    return module.takeError();
+  const SourceFile &file = *sources.files.front();
+  if (file.root->children.size() != 1 || (*file.root)[0].kind >= Node::Block)
+    return fail("this is not one expression");
+  return evaluateConstant(sources, file, *module, (*file.root)[0]);
+}
+
+Expected<Constant> evaluateExpression(StringRef text, Defines names) {
+  Sources sources({{}, std::move(names)});
+  Expected<Value> value = evaluateText(sources, text);
+  // The text is in no file, so an error has no place.
+  if (!value)
+    return llvm::handleErrors(value.takeError(), [](const SourceError &placed) {
+      return fail("{}", placed.error.text);
+    });
+  if (std::optional<Constant> constant = toConstant(*value))
+    return *constant;
+  return fail("this gives {}, which is no constant", describe(*value));
 }
 
 std::vector<std::string> builtinNames() {

@@ -10,6 +10,8 @@
 namespace tile::frontend::limits {
 
 constexpr size_t fileBytes = 64 << 20;
+/// Words, numbers and signs in a file. Each takes about 100 bytes once parsed.
+constexpr size_t tokens = 1 << 22;
 /// Bytes of a line that a message quotes.
 constexpr size_t quotedBytes = 2000;
 /// Of brackets and blocks in the source, and of tuples in tuples.

@@ -72,8 +72,7 @@ Expected<Device> getDevice(int ordinal) {
     return fail(Twine(name.data()) + " has compute capability " + Twine(major) +
                     "." + Twine(minor) + ", and 8.0 is the least supported",
                 ErrorKind::Device);
-  return Device{name.data(), getArch(major, minor),
-                static_cast<uint64_t>(get(DeviceAttribute::CacheBytes))};
+  return Device{name.data(), getArch(major, minor)};
 }
 
 Expected<int> currentDevice() {

@@ -9,7 +9,6 @@ namespace tile::cuda {
 
 enum class Status : int {
   Success = 0,
-  InvalidValue = 1,
   LaunchOutOfResources = 701,
 };
 

@@ -60,9 +60,13 @@ StringRef getLine(StringRef text, unsigned line) {
   if (!line)
     return {};
   text.consume_front("\xEF\xBB\xBF");
-  while (--line && !text.empty())
-    text = text.split('\n').second;
-  return text.split('\n').first.rtrim('\r');
+  // A line ends as it does for the lexer: in LF, CRLF or CR.
+  auto isEnd = [](char c) { return c == '\n' || c == '\r'; };
+  while (--line && !text.empty()) {
+    text = text.drop_until(isEnd);
+    text = text.substr(text.starts_with("\r\n") ? 2 : 1);
+  }
+  return text.take_until(isEnd);
 }
 
 std::string readLine(StringRef file, unsigned line) {

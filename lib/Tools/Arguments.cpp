@@ -155,7 +155,7 @@ Expected<Binding> Arguments::bind(const Parameter &parameter,
   }
   if (parameter.isConstant || value->as<None>())
     return *value;
-  if (parameter.isPointer || (parameter.type && parameter.type->isPointer))
+  if (parameter.isPointer)
     return failAt(
         parameter.place,
         "'" + name + "' is a pointer, but is given " + toString(*value) +
@@ -183,57 +183,26 @@ Expected<Call> Arguments::makeCall() const {
   return call;
 }
 
-static Error badGrid() {
-  return fail("write X[,Y[,Z]], each a whole number or an expression such as "
-              "2*cdiv(n,BLOCK)");
-}
-
-/// Consumes a product of numbers, parameters and `cdiv(a,b)`.
-Expected<int64_t> Arguments::evaluate(StringRef &text, int depth) const {
-  constexpr int kMaxDepth = 32;
-  int64_t product = 1;
-  do {
-    StringRef word = text.take_front(text.find_first_of("*,()"));
-    text = text.drop_front(word.size());
-    int64_t factor = 0, divisor = 1;
-    if (word == "cdiv" && depth < kMaxDepth && text.consume_front("(")) {
-      for (auto [operand, end] : {std::pair(&factor, ","), {&divisor, ")"}}) {
-        if (Error error = evaluate(text, depth + 1).moveInto(*operand))
-          return error;
-        if (!text.consume_front(end))
-          return badGrid();
-      }
-    } else if (word.getAsInteger(10, factor)) {
-      const auto parameter = find_if(
-          kernel.parameters, [&](const auto &p) { return p.name == word; });
-      const Constant *value = parameter == kernel.parameters.end()
-                                  ? nullptr
-                                  : getConstant(*parameter);
-      if (!value || !value->as<Integer>() || !encode(*value, DType::I64))
-        return badGrid();
-      factor = static_cast<int64_t>(*value->as<Integer>());
-    }
-    if (factor < 0 || divisor == 0 ||
-        MulOverflow(product, divideCeilSigned(factor, divisor), product))
-      return badGrid();
-  } while (text.consume_front("*"));
-  return product;
-}
-
-Expected<Grid> Arguments::evaluateGrid(StringRef spaced) const {
-  std::string compact = spaced.str();
-  erase(compact, ' ');
-  StringRef text = compact;
+Expected<Grid> Arguments::evaluateGrid(StringRef text) const {
+  Defines names;
+  for (const Parameter &parameter : kernel.parameters)
+    if (const Constant *value = getConstant(parameter))
+      names[parameter.name] = *value;
+  Expected<Constant> value = evaluateExpression(text, std::move(names));
+  if (!value)
+    return value.takeError();
+  const auto *tuple = value->as<std::vector<Constant>>();
+  ArrayRef<Constant> extents = tuple ? ArrayRef(*tuple) : ArrayRef(*value);
   Grid grid = {1, 1, 1};
-  for (int64_t &extent : grid) {
-    if (Error error = evaluate(text, 0).moveInto(extent))
-      return error;
-    if (text.empty())
-      return grid;
-    if (!text.consume_front(","))
-      break;
-  }
-  return badGrid();
+  if (extents.empty() || extents.size() > grid.size() ||
+      !all_of(extents, [](const Constant &extent) {
+        return encode(extent, DType::I64).has_value();
+      }))
+    return fail("write X[,Y[,Z]], each a whole number or an expression such as "
+                "2*cdiv(n,BLOCK)");
+  for (auto [axis, extent] : enumerate(extents))
+    grid[axis] = static_cast<int64_t>(*encode(extent, DType::I64));
+  return grid;
 }
 
 } // namespace tile

@@ -52,7 +52,7 @@ public:
   /// Parameters that are not set take their defaults.
   llvm::Expected<Call> makeCall() const;
 
-  /// Evaluates `X[,Y[,Z]]`, each made of integers, parameters, `*` and `cdiv`.
+  /// Evaluates `X[,Y[,Z]]`, each an expression of the parameters.
   llvm::Expected<Grid> evaluateGrid(llvm::StringRef text) const;
 
   std::vector<Buffer> buffers;
@@ -61,7 +61,6 @@ private:
   llvm::Expected<const Parameter *> findParameter(llvm::StringRef name) const;
   const Constant *getConstant(const Parameter &parameter) const;
   llvm::Expected<Binding> bind(const Parameter &parameter, Call &call) const;
-  llvm::Expected<int64_t> evaluate(llvm::StringRef &text, int depth) const;
 
   const KernelDeclaration &kernel;
   /// A constant, or the index of a buffer.

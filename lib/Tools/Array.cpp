@@ -2,7 +2,6 @@
 
 #include "tile/Runtime/Error.h"
 
-#include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <charconv>
@@ -27,34 +26,6 @@ Expected<Array> Array::zeros(DType type, std::vector<int64_t> shape) {
   return Array{type, saved, std::move(shape), std::move(data)};
 }
 
-//===--- Numbers ----------------------------------------------------------===//
-
-static const fltSemantics &getSemantics(DType type) {
-  switch (type) {
-  case DType::F8E4M3:
-    return APFloat::Float8E4M3FN();
-  case DType::F8E5M2:
-    return APFloat::Float8E5M2();
-  case DType::F16:
-    return APFloat::IEEEhalf();
-  case DType::BF16:
-    return APFloat::BFloat();
-  case DType::F32:
-    return APFloat::IEEEsingle();
-  default:
-    return APFloat::IEEEdouble();
-  }
-}
-
-Argument encodeFloat(double value, DType type) {
-  if (type == DType::F32)
-    return bit_cast<uint32_t>(static_cast<float>(value));
-  APFloat number(value);
-  bool isInexact = false;
-  number.convert(getSemantics(type), APFloat::rmNearestTiesToEven, &isInexact);
-  return number.bitcastToAPInt().getZExtValue();
-}
-
 static std::string spell(const Array &array, uint64_t index) {
   const DTypeInfo &type = info(array.type);
   Argument bits = 0;
@@ -63,8 +34,7 @@ static std::string spell(const Array &array, uint64_t index) {
     return std::to_string(signExtend(bits, type.bytes));
   if (type.kind != DTypeInfo::Float)
     return std::to_string(bits);
-  double value = APFloat(getSemantics(array.type), APInt(8 * type.bytes, bits))
-                     .convertToDouble();
+  double value = decodeFloat(bits, array.type);
   // The fewest digits that tell this value from its neighbours.
   std::array<char, 32> text;
   for (int digits = 1;; ++digits) {
@@ -81,8 +51,6 @@ static std::string spell(const Array &array, uint64_t index) {
       return {text.begin(), end};
   }
 }
-
-//===--- Printing ---------------------------------------------------------===//
 
 namespace {
 using Row = std::vector<std::string>;

@@ -1,9 +1,8 @@
 #include "CommandLine.h"
 
-#include "llvm/ADT/ScopeExit.h"
+#include "Output.h"
+
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 
 #include <malloc.h>
 
@@ -74,73 +73,37 @@ Expected<CompileOptions> CompileFlags::getOptions() const {
   return options;
 }
 
-static Error cannotWrite(StringRef path, std::error_code code) {
-  if (!code)
-    return Error::success();
-  return fail("cannot write " + (path == "-" ? "the output" : path) + ": " +
-              code.message());
-}
-
-static Error finish(raw_fd_ostream &os, StringRef path) {
-  os.flush();
-  std::error_code code = os.error();
-  os.clear_error();
-  return cannotWrite(path, code);
-}
-
-static Error writeInPlace(const Output &output) {
-  if (output.path == "-") {
-    output.write(outs());
-    return finish(outs(), output.path);
-  }
-  std::error_code code;
-  raw_fd_ostream os(output.path, code);
-  if (code)
-    return cannotWrite(output.path, code);
-  output.write(os);
-  return finish(os, output.path);
-}
-
-Error writeOutputs(ArrayRef<Output> outputs) {
-  std::vector<std::pair<sys::fs::TempFile, std::string>> drafts;
-  scope_exit discard([&] {
-    for (auto &draft : drafts)
-      consumeError(draft.first.discard());
-  });
-  std::vector<const Output *> streams;
-  for (const Output &output : outputs) {
-    // A device or a pipe must be written to, and not replaced.
-    StringRef path = output.path;
-    if (path == "-" || path.starts_with("/dev/std") ||
-        (sys::fs::exists(path) && !sys::fs::is_regular_file(path))) {
-      streams.push_back(&output);
+/// LLVM prints its complaint about a flag's value at once, and cannot be told
+/// not to. So the common ones are found before it looks.
+static Error checkValues(ArrayRef<char *> words) {
+  while (!words.empty()) {
+    StringRef word = words.consume_front();
+    if (word == "--")
+      break;
+    StringRef flag = word.split('=').first;
+    const cl::Option *option =
+        word.starts_with("-")
+            ? cl::getRegisteredOptions().lookup(flag.ltrim('-'))
+            : nullptr;
+    if (!option)
       continue;
-    }
-    SmallString<256> target;
-    if (sys::fs::real_path(path, target))
-      target = path;
-    SmallString<256> model = sys::path::parent_path(target);
-    sys::path::append(model, ".tilec-%%%%%%%%");
-    Expected<sys::fs::TempFile> draft = sys::fs::TempFile::create(model);
-    if (!draft)
-      return cannotWrite(path, errorToErrorCode(draft.takeError()));
-    raw_fd_ostream os(draft->FD, /*shouldClose=*/false);
-    drafts.emplace_back(std::move(*draft), target.str());
-    output.write(os);
-    if (Error error = finish(os, path))
-      return error;
+    if (option->getValueExpectedFlag() == cl::ValueDisallowed && flag != word)
+      return fail(flag + " takes no value");
+    if (option->getValueExpectedFlag() != cl::ValueRequired || flag != word)
+      continue;
+    if (words.empty())
+      return fail(flag + " needs a value; write " + flag + " " +
+                  (option->ValueStr.empty() ? "VALUE" : option->ValueStr));
+    words.consume_front();
   }
-  for (const Output *stream : streams)
-    if (Error error = writeInPlace(*stream))
-      return error;
-  for (auto &[draft, target] : drafts)
-    if (Error error = draft.keep(target))
-      return cannotWrite(target, errorToErrorCode(std::move(error)));
   return Error::success();
 }
 
 /// Restates the first of the option parser's complaints.
 static Error explainBadFlag(StringRef complaints, StringRef tool) {
+  // It has printed its own, about the value of one of MLIR's flags.
+  if (complaints.empty())
+    return fail("");
   auto quoted = [&](StringRef after) {
     return complaints.split(after).second.split('\'').first;
   };
@@ -172,19 +135,21 @@ int runTool(int argc, char **argv, StringRef name, StringRef usage,
       [](raw_ostream &os) { os << "tilec " << getBuildId() << '\n'; });
 
   auto run = [&]() -> Error {
+    if (Error error = checkValues(ArrayRef(argv, argc).drop_front()))
+      return error;
     std::string complaints;
     raw_string_ostream os(complaints);
     if (!cl::ParseCommandLineOptions(argc, argv, overview, &os))
       return explainBadFlag(complaints, name);
     if (Error error = tool(arguments))
       return error;
-    return finish(outs(), "-");
+    return flushStandardOutput();
   };
   Error error = run();
   if (!error)
     return 0;
   Failure failure = takeFailure(std::move(error));
-  consumeError(finish(outs(), "-"));
+  consumeError(flushStandardOutput());
   if (!failure.text.empty())
     errs() << (failure.hasPlace ? "" : name + ": error: ") << failure.text
            << '\n';

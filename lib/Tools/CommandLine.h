@@ -1,4 +1,4 @@
-// What the two tools share: flags, input, output, and how they end.
+// What the two tools share: flags, and how they start and end.
 
 #ifndef TILE_LIB_TOOLS_COMMANDLINE_H
 #define TILE_LIB_TOOLS_COMMANDLINE_H
@@ -29,7 +29,10 @@ struct DescribedFlag : Option {
 
 using Flag = DescribedFlag<llvm::cl::opt<std::string>>;
 using Flags = DescribedFlag<llvm::cl::list<std::string>>;
-using Switch = DescribedFlag<llvm::cl::opt<bool>>;
+struct Switch : DescribedFlag<llvm::cl::opt<bool>> {
+  Switch(llvm::StringRef name, llvm::StringRef help)
+      : DescribedFlag(name, "", help, llvm::cl::ValueDisallowed) {}
+};
 
 /// The whole number that a flag gives, or `otherwise`.
 llvm::Expected<uint64_t> getNumber(const Flag &flag, uint64_t otherwise,
@@ -60,22 +63,13 @@ struct CompileFlags {
   Flag entries{
       "entries", "all|fastest|plain",
       "Compile all entries, the fastest alone, or the plain one alone"};
-  Switch checked{"checked", "", "Check indices, and keep the kernel's asserts"};
-  Switch noFma{"no-fma", "", "Never fuse a multiply with an add"};
-  Switch remarks{"remarks", "", "Say which path each load, store and dot took"};
+  Switch checked{"checked", "Check indices, and keep the kernel's asserts"};
+  Switch noFma{"no-fma", "Never fuse a multiply with an add"};
+  Switch remarks{"remarks", "Say which path each load, store and dot took"};
 
   /// Takes the last `--arch`.
   llvm::Expected<CompileOptions> getOptions() const;
 };
-
-struct Output {
-  /// `-` is standard output.
-  std::string path;
-  std::function<void(llvm::raw_ostream &)> write;
-};
-
-/// Writes every file whole, or leaves all of them as they were.
-llvm::Error writeOutputs(llvm::ArrayRef<Output> outputs);
 
 /// Parses the flags that exist, runs `tool` on the other arguments, prints its
 /// error and gives the exit status.

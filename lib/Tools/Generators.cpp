@@ -12,21 +12,6 @@ using namespace llvm;
 
 namespace tile {
 
-std::optional<Argument> encode(const Constant &number, DType type) {
-  bool isFloat = info(type).kind == DTypeInfo::Float;
-  if (const auto *real = number.as<double>())
-    return isFloat ? std::optional(encodeFloat(*real, type)) : std::nullopt;
-  if (!number.as<Integer>() && !number.as<bool>())
-    return std::nullopt;
-  Integer value =
-      number.as<bool>() ? *number.as<bool>() : *number.as<Integer>();
-  if (isFloat)
-    return encodeFloat(static_cast<double>(value), type);
-  if (fits(value, type))
-    return static_cast<Argument>(value);
-  return std::nullopt;
-}
-
 namespace {
 struct Generator {
   StringLiteral name;
@@ -76,8 +61,8 @@ static bool isRangeOf(ArrayRef<Constant> bounds, DType type) {
   const auto *low = bounds[0].as<Integer>(), *high = bounds[1].as<Integer>();
   if (info(type).kind == DTypeInfo::Float)
     type = DType::I64;
-  return low && high && *low < *high && fits(*low, type) &&
-         fits(*high - 1, type);
+  return low && high && *low < *high && encode(*low, type) &&
+         encode(*high - 1, type);
 }
 
 Expected<Array> generate(StringRef text, uint64_t seed) {

@@ -1,6 +1,7 @@
 // tile-opt: compiles a file, or runs passes on it as mlir-opt does.
 
 #include "CommandLine.h"
+#include "Output.h"
 #include "tile/Driver/CHeader.h"
 #include "tile/Driver/Toolkit.h"
 #include "tile/Tools/Tools.h"
@@ -44,7 +45,7 @@ private:
                  "Types of the non-constant parameters, as in '*fp32:16,i32'"};
   Flag prefix{"prefix", "TEXT", "With --emit=c, start each function's name so"};
   Flag depfile{"depfile", "FILE", "Write the files read, as a rule for make"};
-  Switch list{"list", "", "Print the file's kernels and their parameters"};
+  Switch list{"list", "Print the file's kernels and their parameters"};
 
   mlir::DialectRegistry registry;
   mlir::MlirOptMainConfig config;

@@ -1,7 +1,8 @@
-// tile-run: compiles a kernel for one call, and runs, measures or tunes it.
+// tile-run: its flags, and the order in which it tunes, runs and reports.
 
 #include "CommandLine.h"
-#include "Device.h"
+#include "Launch.h"
+#include "Output.h"
 #include "Tune.h"
 #include "tile/Driver/Bindings.h"
 #include "tile/Tools/Tools.h"
@@ -14,13 +15,6 @@ using namespace llvm;
 namespace tile {
 namespace {
 
-/// A launch whose code is loaded and whose arrays are on the device.
-struct Launch {
-  std::unique_ptr<Kernel> kernel;
-  std::vector<Argument> arguments;
-  Grid grid = {};
-};
-
 /// An array named by a flag, and the rest of the flag's value.
 using Selection = std::vector<std::pair<size_t, StringRef>>;
 
@@ -31,11 +25,10 @@ public:
 private:
   Error chooseDevice(sim::Options simulation);
   Expected<sim::Options> getSimulation(const Selection &pictured) const;
-  Error readKernel(StringRef path);
   Error readArguments(ArrayRef<std::string> assignments);
   Error placeArrays();
   Expected<Selection> select(const Flags &flag) const;
-  Expected<Launch> prepare(bool isQuiet);
+  Expected<Launch> prepare();
   Expected<double> measure();
 
   CompileFlags flags;
@@ -49,14 +42,13 @@ private:
                 "Put an array N elements past an aligned address"};
   Flags descriptors{"descriptor", "NAME=SHAPE",
                     "Pass an array as a tensor descriptor with such blocks"};
-  Switch unchecked{"unchecked", "",
-                   "Undo the simulator's default of --checked"};
-  Switch aheadOfTime{"aot", "",
+  Switch unchecked{"unchecked", "Undo the simulator's default of --checked"};
+  Switch aheadOfTime{"aot",
                      "Compile as tile-opt does, knowing nothing of the call"};
-  Switch bench{"bench", "", "Measure the kernel"};
+  Switch bench{"bench", "Measure the kernel"};
   Flags tunes{"tune", "NAME=V1,V2...",
               "Search a constant, num_warps or num_stages for the fastest"};
-  Switch report{"report", "", "Show each source line's memory traffic"};
+  Switch report{"report", "Show each source line's memory traffic"};
   Flags pictures{"picture", "NAME=OUT.svg",
                  "Draw which program accessed each element of an array"};
   Flag seed{"seed", "N", "Seed the generators and the simulator's warp order"};
@@ -65,11 +57,8 @@ private:
                  "Simulate a persistent entry with at most N blocks"};
 
   CompileOptions options;
-  std::unique_ptr<MemoryBuffer> input;
-  /// Nothing if the input is IR.
-  std::optional<Program> program;
-  KernelDeclaration declaration;
-  Arguments arguments{declaration};
+  KernelFile file;
+  Arguments arguments{file.declaration};
   std::unique_ptr<Device> device;
 };
 
@@ -128,40 +117,6 @@ Error Run::chooseDevice(sim::Options simulation) {
   return Error::success();
 }
 
-Error Run::readKernel(StringRef file) {
-  if (Error error = readFile(file).moveInto(input))
-    return error;
-  StringRef text = input->getBuffer(), path = input->getBufferIdentifier();
-  if (!isIR(text, path)) {
-    if (Error error =
-            Program::fromSource(text, path, options.source).moveInto(program))
-      return asFailure(std::move(error));
-    Expected<const KernelDeclaration *> found = program->find(options.kernel);
-    if (!found)
-      return asFailure(found.takeError());
-    declaration = **found;
-    options.kernel = declaration.name;
-    return Error::success();
-  }
-  // IR declares its parameters only to the back end.
-  CompileOptions survey = options;
-  survey.stage = Stage::NVVM;
-  survey.entries = Entries::Plain;
-  survey.arch = options.arch.value_or(90);
-  Expected<Compilation> lowered = compile(text, path, survey);
-  if (!lowered)
-    return lowered.takeError();
-  const KernelDescription &kernel = lowered->description.kernels.front();
-  options.kernel = declaration.name = kernel.name;
-  declaration.hasGrid = !kernel.grid.empty();
-  for (const auto &[name, type, isPointer] : kernel.parameters) {
-    Parameter &parameter = declaration.parameters.emplace_back();
-    parameter.name = name;
-    parameter.type = {type, isPointer};
-  }
-  return Error::success();
-}
-
 Expected<Selection> Run::select(const Flags &flag) const {
   Selection selection;
   for (const std::string &text : flag) {
@@ -190,7 +145,7 @@ Error Run::readArguments(ArrayRef<std::string> assignments) {
     if (Error error = arguments.parse(parts->first, parts->second, *randomSeed))
       return within(assignment, std::move(error));
   }
-  for (Parameter &parameter : declaration.parameters) {
+  for (Parameter &parameter : file.declaration.parameters) {
     auto define = options.source.defines.find(parameter.name);
     if (define == options.source.defines.end())
       continue;
@@ -228,65 +183,18 @@ Error Run::placeArrays() {
   return Error::success();
 }
 
-Expected<Launch> Run::prepare(bool isQuiet) {
-  if (program)
-    if (Error error = arguments.applyHeuristics(*program))
-      return error;
-  Expected<Call> call = arguments.makeCall();
-  if (!call)
-    return call.takeError();
-  Launch launch;
-  if (grid.isGiven())
-    if (Error error = arguments.evaluateGrid(grid).moveInto(launch.grid))
-      return within("--grid " + grid, std::move(error));
-  Expected<std::vector<uint64_t>> addresses = device->upload(arguments.buffers);
-  if (!addresses)
-    return addresses.takeError();
-
-  CompileOptions exact = options;
-  exact.bindings = std::move(call->bindings);
-  for (auto [type, value] : call->passed) {
-    launch.arguments.push_back(type.isPointer ? (*addresses)[value] : value);
-    if (!aheadOfTime)
-      exact.facts.push_back(
-          Facts::of(launch.arguments.back(), type.dtype, type.isPointer));
-  }
+Expected<Launch> Run::prepare() {
+  CompileOptions chosen = options;
   if (!aheadOfTime && !flags.entries.isGiven())
-    exact.entries = Entries::Fastest;
-  for (;; exact.entries = Entries::Plain) {
-    Expected<Compilation> compilation =
-        program
-            ? compile(*program, exact)
-            : compile(input->getBuffer(), input->getBufferIdentifier(), exact);
-    if (!compilation)
-      return compilation.takeError();
-    if (Error error = device->load(*compilation).moveInto(launch.kernel))
-      return error;
-    if (!grid.isGiven()) {
-      std::optional<Grid> declared = launch.kernel->getGrid(launch.arguments);
-      if (!declared)
-        return failAt(declaration.place,
-                      "'" + declaration.name +
-                          "' declares no grid; give one with --grid X[,Y[,Z]]");
-      launch.grid = *declared;
-    }
-    const EntryDescription *entry =
-        launch.kernel->select(launch.arguments, launch.grid);
-    if (!entry && exact.entries != Entries::Plain)
-      continue;
-    if (!entry)
-      return fail("no entry of '" + declaration.name + "' suits this call");
-    if (!isQuiet)
-      errs() << compilation->getMessages();
-    if (!isQuiet && options.remarks)
-      errs() << formatv("tile-run: entry {0}, grid {1},{2},{3}\n", entry->name,
-                        launch.grid[0], launch.grid[1], launch.grid[2]);
-    return launch;
-  }
+    chosen.entries = Entries::Fastest;
+  return prepareLaunch(
+      file, arguments,
+      grid.isGiven() ? std::optional<StringRef>(grid.getValue()) : std::nullopt,
+      std::move(chosen), /*knowsCall=*/!aheadOfTime, *device);
 }
 
 Expected<double> Run::measure() {
-  Expected<Launch> launch = prepare(/*isQuiet=*/true);
+  Expected<Launch> launch = prepare();
   if (!launch)
     return launch.takeError();
   return device->measure(*launch->kernel, launch->arguments, launch->grid);
@@ -301,7 +209,7 @@ Error Run::run(ArrayRef<std::string> words) {
     return fail("a run takes one --arch");
   if (Error error = flags.getOptions().moveInto(options))
     return error;
-  if (Error error = readKernel(words.front()))
+  if (Error error = file.read(words.front(), options))
     return error;
   if (Error error = readArguments(words.drop_front()))
     return error;
@@ -322,10 +230,14 @@ Error Run::run(ArrayRef<std::string> words) {
             tune(tunes, arguments, options, *device, [&] { return measure(); }))
       return error;
 
-  Expected<Launch> launch = prepare(/*isQuiet=*/false);
+  Expected<Launch> launch = prepare();
   if (!launch)
     return launch.takeError();
-  auto &[kernel, values, programs] = *launch;
+  auto &[kernel, values, programs, entry, messages] = *launch;
+  errs() << messages;
+  if (options.remarks)
+    errs() << formatv("tile-run: entry {0}, grid {1},{2},{3}\n", entry,
+                      programs[0], programs[1], programs[2]);
   Expected<sim::Result> result = device->run(*kernel, values, programs);
   if (!result)
     return result.takeError();
@@ -356,7 +268,7 @@ Error Run::run(ArrayRef<std::string> words) {
   if (report)
     sim::printReport(result->report, outs());
   if (bench)
-    outs() << declaration.name << ": " << device->describe(*cost) << '\n';
+    outs() << file.declaration.name << ": " << device->describe(*cost) << '\n';
   return Error::success();
 }
 

@@ -1,11 +1,9 @@
 // Binds Python's arguments to parameters. This runs on every launch.
 
 #include "Call.h"
+#include "Key.h"
 
 #include "tile/Driver/Bindings.h"
-
-#include <bit>
-#include <cmath>
 
 using namespace tile;
 using namespace tile::python;
@@ -39,23 +37,13 @@ public:
 private:
   void readValue(nb::handle value, bool isConstant, unsigned depth = 0);
   bool readBasic(nb::handle value, bool isConstant, unsigned depth);
+  void readTuple(nb::handle value, bool isConstant, unsigned depth);
   void readConstant(nb::handle value);
   void readInteger(nb::handle value, std::optional<DType> declared);
-  void readFloat(double value, DType type);
   void readPointer(Array array, std::optional<DType> declared);
   void readDescriptor(nb::handle value);
   void pass(Argument bits, DType type, bool isPointer = false);
   void settleDevice();
-
-  template <typename... Numbers>
-  void addToKey(char tag, Numbers... numbers) {
-    key.push_back(tag);
-    (key.append(reinterpret_cast<const char *>(&numbers), sizeof numbers), ...);
-  }
-  void addObjectToKey(nb::handle object) {
-    addToKey('o');
-    keyObjects.push_back(nb::borrow(object));
-  }
 
   [[noreturn]] void refuse(const std::string &why,
                            PyObject *type = PyExc_TypeError) const {
@@ -74,8 +62,7 @@ private:
   const Binder &binder;
   Call &call;
   const Slot *slot = nullptr;
-  std::string key;
-  std::vector<nb::object> keyObjects;
+  Key key;
   bool spansDevices = false;
 };
 } // namespace
@@ -86,7 +73,6 @@ void CallReader::read(const nb::tuple &args, const nb::dict &kwargs,
   if (positional > count)
     nb::raise_type_error("%s() takes %zu arguments, but was given %zu",
                          binder.kernel.c_str(), count, positional);
-  key.reserve(256);
   call.parts.reserve(count + 2 * kwargs.size());
   call.arguments.reserve(count);
   call.facts.reserve(count);
@@ -120,10 +106,8 @@ void CallReader::read(const nb::tuple &args, const nb::dict &kwargs,
   call.parts.resize(parts);
 
   settleDevice();
-  addToKey('d', call.device);
-  call.key = nb::bytes(key.data(), key.size());
-  for (nb::object &object : keyObjects)
-    call.key = nb::make_tuple(call.key, object);
+  key.add('d', call.device);
+  call.key = key.toObject();
 }
 
 void CallReader::readValue(nb::handle value, bool isConstant, unsigned depth) {
@@ -144,7 +128,6 @@ void CallReader::readValue(nb::handle value, bool isConstant, unsigned depth) {
 }
 
 bool CallReader::readBasic(nb::handle value, bool isConstant, unsigned depth) {
-  constexpr unsigned kMaxDepth = 32;
   PyObject *object = value.ptr();
   bool isInteger = PyLong_CheckExact(object) || PyBool_Check(object);
   bool isFloat = PyFloat_CheckExact(object);
@@ -157,15 +140,9 @@ bool CallReader::readBasic(nb::handle value, bool isConstant, unsigned depth) {
     DType type = slot->dtype.value_or(DType::F32);
     if (slot->isPointer || info(type).kind != DTypeInfo::Float)
       refuseAs("a float");
-    readFloat(PyFloat_AS_DOUBLE(object), type);
+    pass(encodeFloat(PyFloat_AS_DOUBLE(object), type), type);
   } else if (PyTuple_Check(object) || PyList_Check(object)) {
-    if (depth == kMaxDepth)
-      refuse("is nested too deeply");
-    nb::tuple members(value);
-    call.parts.push_back({Call::Part::Tuple, {}, members.size()});
-    addToKey('(', members.size());
-    for (nb::handle member : members)
-      readValue(member, isConstant, depth + 1);
+    readTuple(value, isConstant, depth);
   } else if (std::optional<Array> array = readArray(value)) {
     if (isConstant || (slot->dtype && !slot->isPointer))
       refuseAs("an array");
@@ -178,30 +155,31 @@ bool CallReader::readBasic(nb::handle value, bool isConstant, unsigned depth) {
   return true;
 }
 
+void CallReader::readTuple(nb::handle value, bool isConstant, unsigned depth) {
+  constexpr unsigned kMaxDepth = 32;
+  if (depth == kMaxDepth)
+    refuse("is nested too deeply");
+  nb::tuple members(value);
+  nb::object fields;
+  if (!PyTuple_CheckExact(value.ptr()) && PyTuple_Check(value.ptr()))
+    fields = nb::getattr(value, "_fields", nb::handle());
+  call.parts.push_back({Call::Part::Tuple, {}, members.size(), fields});
+  key.add('(', members.size());
+  if (fields)
+    key.addConstant(fields);
+  for (nb::handle member : members)
+    readValue(member, isConstant, depth + 1);
+}
+
 void CallReader::readConstant(nb::handle value) {
   call.parts.push_back({Call::Part::Constant, {}, 0, nb::borrow(value)});
-  PyObject *object = value.ptr();
-  int64_t integer;
-  if (value.is_none()) {
-    addToKey('n');
-  } else if (PyBool_Check(object)) {
-    addToKey('b', object == Py_True);
-  } else if (PyFloat_CheckExact(object)) {
-    addToKey('f', PyFloat_AS_DOUBLE(object));
-  } else if (PyLong_CheckExact(object) && nb::try_cast(value, integer)) {
-    addToKey('i', integer);
-  } else if (PyUnicode_CheckExact(object) && PyUnicode_IS_ASCII(object)) {
-    Py_ssize_t size = PyUnicode_GET_LENGTH(object);
-    addToKey('s', size);
-    key.append(static_cast<const char *>(PyUnicode_DATA(object)), size);
-  } else {
-    addObjectToKey(value);
-  }
+  key.addConstant(value);
 }
 
 void CallReader::readInteger(nb::handle value, std::optional<DType> declared) {
   if (!slot->isPointer && declared && info(*declared).kind == DTypeInfo::Float)
-    return readFloat(nb::cast<double>(nb::float_(value)), *declared);
+    return pass(encodeFloat(nb::cast<double>(nb::float_(value)), *declared),
+                *declared);
 
   std::optional<Integer> number = toInteger(value);
   if (!number)
@@ -214,31 +192,12 @@ void CallReader::readInteger(nb::handle value, std::optional<DType> declared) {
   DType type = declared                    ? *declared
                : PyBool_Check(value.ptr()) ? DType::Bool
                                            : *getArgumentType(*number);
-  if (!fits(*number, type))
+  std::optional<Argument> bits = encode(*number, type);
+  if (!bits)
     refuse("is declared " + std::string(info(type).name) +
                ", which cannot hold " + nb::str(value).c_str(),
            PyExc_OverflowError);
-  pass(Argument(*number), type);
-}
-
-void CallReader::readFloat(double value, DType type) {
-  auto single = std::bit_cast<uint32_t>(static_cast<float>(value));
-  switch (type) {
-  case DType::F64:
-    return pass(std::bit_cast<uint64_t>(value), type);
-  case DType::F32:
-    return pass(single, type);
-  case DType::F16:
-    return pass(std::bit_cast<uint16_t>(static_cast<_Float16>(value)), type);
-  case DType::BF16:
-    // The top half of an f32, rounded to nearest even.
-    return pass(std::isnan(value)
-                    ? 0x7FFF
-                    : (single + 0x7FFF + (single >> 16 & 1)) >> 16,
-                type);
-  default:
-    refuse("cannot be an 8-bit float: declare it f32, and convert it");
-  }
+  pass(*bits, type);
 }
 
 void CallReader::readPointer(Array array, std::optional<DType> declared) {
@@ -280,7 +239,7 @@ void CallReader::readDescriptor(nb::handle value) {
   call.parts.resize(first);
   call.parts.push_back({Call::Part::Descriptor, base, 0, nb::borrow(value)});
   for (int64_t extent : descriptor.blockShape)
-    addToKey('D', extent, descriptor.padsWithNaN);
+    key.add('D', extent, descriptor.padsWithNaN);
 }
 
 void CallReader::pass(Argument bits, DType type, bool isPointer) {
@@ -290,7 +249,7 @@ void CallReader::pass(Argument bits, DType type, bool isPointer) {
   call.parts.push_back({Call::Part::Passed, {type, isPointer}});
   call.arguments.push_back(bits);
   call.facts.push_back(facts);
-  addToKey(isPointer ? 'p' : 'v', type, facts.key());
+  key.add(isPointer ? 'p' : 'v', type, facts.key());
 }
 
 void CallReader::settleDevice() {

@@ -11,12 +11,13 @@
 namespace tile::python {
 
 struct Call {
-  /// A parameter's value. The members of a tuple or a descriptor follow it.
+  /// A parameter's value. The members of a tuple follow it.
   struct Part {
     enum Kind : uint8_t { Passed, Constant, Tuple, Descriptor };
     Kind kind;
     ArgumentType type = {};
     size_t members = 0;
+    /// The constant, the descriptor, or the `_fields` of a NamedTuple.
     nb::object object = {};
   };
   struct HostArray {

@@ -151,6 +151,7 @@ void python::defineLaunches(nb::module_ &module) {
       .def_ro("arch", &cuda::Device::arch);
   module.def("get_device",
              [](int ordinal) { return check(cuda::getDevice(ordinal)); });
+  module.def("simulator_arch", [] { return check(getSimulatorArch()); });
   module.def("current_device", [] { return check(cuda::currentDevice()); });
   module.def("is_capturing", [](const Call &call) {
     DeviceScope scope(call.device);

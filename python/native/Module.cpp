@@ -50,5 +50,6 @@ NB_MODULE(_native, module) {
   defineArrays(module);
   defineCalls(module);
   defineCompiler(module);
+  defineFrontend(module);
   defineLaunches(module);
 }

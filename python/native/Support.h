@@ -71,6 +71,7 @@ private:
 void defineArrays(nb::module_ &module);
 void defineCalls(nb::module_ &module);
 void defineCompiler(nb::module_ &module);
+void defineFrontend(nb::module_ &module);
 void defineLaunches(nb::module_ &module);
 
 } // namespace tile::python

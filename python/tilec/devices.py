@@ -7,8 +7,6 @@ from pathlib import Path
 from . import _native
 from .errors import Error
 
-_ARCHITECTURES = {"sm_80": 80, "sm_86": 86, "sm_89": 89, "sm_90a": 90}
-
 
 def locate() -> tuple[int, int]:
     """The current GPU and stream of the framework in use; the host if there is no GPU."""
@@ -23,12 +21,7 @@ def locate() -> tuple[int, int]:
 
 
 def architecture(device: int) -> int:
-    if device != _native.HOST:
-        return _native.get_device(device).arch
-    name = os.environ.get("TILE_ARCH") or "sm_90a"
-    if name not in _ARCHITECTURES:
-        raise Error(f"TILE_ARCH is '{name}'; use one of {', '.join(_ARCHITECTURES)}")
-    return _ARCHITECTURES[name]
+    return _native.simulator_arch() if device == _native.HOST else _native.get_device(device).arch
 
 
 def step_limit() -> int | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
-from . import devices
+from . import caller, devices
 from ._native import HOST, Binder, Call, Declaration, Entries, Program, Slot, Stage, is_unchanged
 from .arguments import adapt, is_dtype, stand_in
 from .compiled import CompiledKernel, Lowered
@@ -143,6 +143,8 @@ class Kernel(Launchable):
         result = self.parse(resolver).lower(self._declaration.name, call, resolver, options)
         for line in result.printed:
             print(line)
+        for warning in result.remarks:
+            caller.warn(warning)
         launch = partial(
             self.launch, **{k: v for k, v in kwargs.items() if k not in self.arg_names}
         )

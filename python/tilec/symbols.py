@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import partial
-from types import FunctionType, ModuleType
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 from ._native import DType, Symbol
@@ -65,7 +65,10 @@ class Resolver:
         if value is None or isinstance(value, int | float | str | DType):
             return Symbol.constant(value)
         if isinstance(value, tuple | list):
-            return Symbol.sequence([self(member) for member in value])
+            members = [self(member) for member in value]
+            return Symbol.sequence(members, getattr(value, "_fields", ()))
+        if isinstance(value, type) and issubclass(value, tuple) and hasattr(value, "_fields"):
+            return self._named_tuple_class(value)
         if path := _library_path(value):
             return Symbol.library(path)
         if function := innermost_function(value):
@@ -81,6 +84,14 @@ class Resolver:
         source = Source.of(function)
         scope: Callable[[str], Symbol | None] = partial(self._variable, function)
         return Symbol.function(source.text, source.file, source.first_line, scope, is_constexpr)
+
+    def _named_tuple_class(self, cls: Any) -> Symbol:
+        defaults = SimpleNamespace(**cls._field_defaults)
+        fields = [f"{name}={name}" if hasattr(defaults, name) else name for name in cls._fields]
+        text = f"def {cls.__name__}({', '.join(fields)}): pass"
+        scope: Callable[[str], Symbol | None] = partial(self._attribute, defaults)
+        constructor = Symbol.function(text, f"<{cls.__name__}>", 1, scope, False)
+        return Symbol.named_tuple_class(partial(self._attribute, cls), constructor)
 
     def _variable(self, function: FunctionType, name: str) -> Symbol | None:
         cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))

@@ -1,14 +1,16 @@
 """Arguments, grids, options and errors of a launch, in the simulator."""
 
 import enum
+import inspect
 import pickle
+from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import tilec
-from tilec import bf16, const, f16, f32, f64, i8, ptr, u64
+from tilec import bf16, const, f8e5m2, f16, f32, f64, i8, ptr, u64
 
 SCALE = """
     @kernel(grid=cdiv(n, BLOCK))
@@ -106,7 +108,25 @@ def test_foreign_option_warns_once(scale, x):
     with pytest.warns(UserWarning, match="multibuffer") as seen:
         scale(x, x, 100, 1.0, multibuffer=True)
         scale(x, x, 100, 1.0, multibuffer=False)
-    assert len(seen) == 1
+    assert [warning.filename for warning in seen] == [__file__]
+
+
+def test_warning_from_the_tuner_s_threads_is_at_the_launch(scale, x):
+    configs = [tilec.Config({"BLOCK": block, "kpack": 2}) for block in (32, 64)]
+    with pytest.warns(UserWarning, match="kpack") as seen:
+        tilec.autotune(configs, [])(scale)(x, x, 100, 1.0)
+        line = inspect.currentframe().f_lineno - 1
+    assert {(warning.filename, warning.lineno) for warning in seen} == {(__file__, line)}
+
+
+def test_undefined_result_warns_and_may_be_dropped():
+    @tilec.jit
+    def kernel(out, n):
+        store(out, where(n > 0, n, n // 0))
+
+    with pytest.warns(UserWarning, match=r"'//' divides by zero(.|\n)*where\(n > 0"):
+        kernel[1](out := np.zeros(1), 5)
+    assert out[0] == 5
 
 
 class Level(enum.IntEnum):
@@ -136,17 +156,18 @@ def test_scalar_takes_its_type_from_its_value(value, dtype):
 
 def test_scalar_takes_its_declared_type():
     @tilec.jit
-    def kernel(out: ptr[f64], a: f16, b: bf16, c: f32, d: f64, e: i8, f: u64):
+    def kernel(out: ptr[f64], a: f16, b: bf16, c: f32, d: f64, e: i8, f: u64, g: f8e5m2):
         store(out, a)
         store(out + 1, b)
         store(out + 2, c)
         store(out + 3, d)
         store(out + 4, e)
         store(out + 5, f)
+        store(out + 6, g)
 
-    out = np.zeros(6)
-    kernel[1](out, 0.1, 1 + 3 / 256, 3, 0.1, -128, 5)
-    assert out.tolist() == [float(np.float16(0.1)), 1 + 4 / 256, 3, 0.1, -128, 5]
+    out = np.zeros(7)
+    kernel[1](out, 0.1, 1 + 3 / 256, 3, 0.1, -128, 5, 1.7)
+    assert out.tolist() == [float(np.float16(0.1)), 1 + 4 / 256, 3, 0.1, -128, 5, 1.75]
 
 
 def test_equal_constants_of_different_types_do_not_share_code():
@@ -186,6 +207,23 @@ def test_tuple_argument():
     out = np.zeros(1)
     kernel[1]((np.arange(5.0), (3, const(10))), out)
     assert out[0] == 30
+
+
+def test_named_tuple_argument_keeps_its_fields():
+    View = namedtuple("View", "base step")
+    Swapped = namedtuple("Swapped", "step base")
+
+    @tilec.jit
+    def kernel(out, view, SHAPE: const):
+        store(out, load(view.base + view.step.base) * SHAPE.step)
+
+    out, data = np.zeros(1), np.arange(5.0)
+    kernel[1](out, View(data, View(3, 2)), View(7, 10))
+    assert out[0] == 30
+    kernel[1](out, View(data, Swapped(3, 2)), Swapped(7, 10))
+    assert out[0] == 14
+    with pytest.raises(tilec.CompileError, match="no attribute 'base'; did you mean 'bases'"):
+        kernel[1](out, namedtuple("Other", "bases step")(data, 1), View(7, 10))
 
 
 def test_code_is_shared_while_the_facts_stay(scale, x):

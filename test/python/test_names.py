@@ -4,6 +4,7 @@ import dataclasses
 import enum
 import inspect
 import math
+import typing
 
 import numpy as np
 import pytest
@@ -62,6 +63,22 @@ def test_attributes_and_enums():
 
     assert result_of(kernel, Settings(Mode.ADD, 3)) == 3
     assert result_of(kernel, Settings(Mode.SUBTRACT, 4)) == -4
+
+
+def test_named_tuples_and_their_classes():
+    class Range(typing.NamedTuple):
+        start: int
+        step: int = 10
+
+    known = Range(2, 3)
+
+    @tilec.jit
+    def kernel(out):
+        static_assert(known == (2, 3))
+        made = Range(start=known.step)
+        store(out, made.start + made.step * known[0])
+
+    assert result_of(kernel) == 23
 
 
 def test_unusable_object_matters_only_if_used():

@@ -132,7 +132,6 @@ def test_help_is_short(tile_opt, tile_run):
         (["scale.tile", "--arch=sm_80", "--arch=sm_86", "--emit=ptx"], "only --emit=c"),
         (["scale.tile", "--num-warps=3"], "1, 2, 4, 8, 16 or 32, not 3"),
         (["scale.tile", "--num-stages=many"], "whole number"),
-        (["scale.tile", "--num-warps"], "--num-warps"),
         (["scale.tile", "--kernel=scal"], "scale"),
         (["scale.tile", "-DBLOK=4"], "-D BLOK: scale.tile has no such name"),
         (["scale.tile", "-DBLOCK"], "-D NAME=VALUE"),
@@ -151,6 +150,22 @@ def test_help_is_short(tile_opt, tile_run):
 )
 def test_a_wrong_command_gets_one_error(tile_opt, words, message):
     assert message in tile_opt.error(*words)
+
+
+@pytest.mark.parametrize(
+    "flag, message",
+    [
+        ("--num-warps", "tile-opt: error: --num-warps needs a value; write --num-warps N"),
+        ("-o", "tile-opt: error: -o needs a value; write -o FILE"),
+        ("-D", "tile-opt: error: -D needs a value; write -D NAME=VALUE"),
+        ("--pass-pipeline", "tile-opt: error: --pass-pipeline needs a value"),
+        ("--checked=yes", "tile-opt: error: --checked takes no value"),
+        ("--mlir-timing-display=wide", "'wide'"),
+    ],
+)
+def test_a_missing_or_wrong_value_gets_one_line(tile_opt, flag, message):
+    (line,) = tile_opt("scale.tile", flag, status=1).stderr.splitlines()
+    assert message in line
 
 
 def test_an_error_leaves_the_old_output(tile_opt):

@@ -32,6 +32,7 @@ def generate(tile_run):
         ["--entries=plain", "--unchecked"],
         ["--offset=out=1", "--arch=sm_80"],
         ["BLOCK=24", "--grid", "cdiv(n, 2*BLOCK) * 2,1"],
+        ["--grid=n // BLOCK + 1"],
         ["-DBLOCK=512", "--num-warps=1"],
     ],
 )
@@ -44,6 +45,32 @@ def test_ir_runs_too(tile_opt, tile_run):
     tile_opt("scale.tile", "--emit=tile", "-o", "scale.mlir")
     tile_run("scale.mlir", *SIM[1:], "--save=out=out.npy")
     assert np.load("out.npy")[-1] == 598
+
+
+def test_stored_ir_of_version_1_gives_its_results(tile_run, inputs):
+    arrays = ["x=arange:i32:32", "out=zeros:i32:6x32", "total=ones:i32:1"]
+    words = [*arrays, "n=28", "--device=sim", "--save=out=out.npy", "--print=total"]
+    done = tile_run(inputs / "version1.mlir", *words)
+    assert done.stdout.endswith("n: 28\ntotal:\n29\n")
+    v = np.where(np.arange(32) < 28, np.arange(32), 1)
+    inserted = np.concatenate([v[:8], v[1:9:2], v[12:]])
+    expected = [
+        v[::-1].cumsum()[::-1],
+        v[::-1] + v.sum() + v[3] + 1,
+        inserted.reshape(4, 8).T.ravel(),
+        np.bincount(v, minlength=32),
+        v.sum() * v,
+        4 * v,
+    ]
+    np.testing.assert_array_equal(np.load("out.npy"), expected)
+
+
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r"])
+def test_a_fault_quotes_its_line_however_lines_end(tile_run, ending):
+    source = b"@kernel(grid=1)\ndef k(x):\n    store(x + 9, 1)\n    pass\n"
+    Path("k.tile").write_bytes(source.replace(b"\n", ending))
+    lines = tile_run.error("k.tile", "x=zeros:i32:1", "--device=sim").splitlines()
+    assert lines[0].startswith("k.tile:3:") and lines[1] == "    store(x + 9, 1)"
 
 
 def test_two_parameters_share_an_array(tile_run):
@@ -181,7 +208,11 @@ def test_no_file_is_saved_unless_all_can_be(tile_run):
         ("BLOCK=zeros:i32:1", "'BLOCK' is a constant"),
         ("extra", "write NAME=VALUE"),
         ("--grid=1,2,3,4", "X[,Y[,Z]]"),
-        ("--grid=cdiv(n,0)", "X[,Y[,Z]]"),
+        ("--grid=1.5", "X[,Y[,Z]]"),
+        ("--grid=cdiv(n,0)", "--grid cdiv(n,0): this divides a constant by zero"),
+        ("--grid=BLOK", "'BLOK' is not defined"),
+        ("--grid=n=1", "not one expression"),
+        ("--grid=(1", "never closed"),
         ("--grid=1,70000", "0 to 65535"),
         ("--save=n=n.npy", "no array is given for 'n'"),
         ("--save=out", "write --save NAME=OUT.npy"),

@@ -26,14 +26,11 @@ std::optional<std::vector<int64_t>> parseShape(llvm::StringRef text,
 /// f32, or the first of i32, i64 and u64 that holds it.
 std::optional<DType> getArgumentType(const Constant &value);
 
-/// Whether an integer type holds `value`.
-bool fits(Integer value, DType type);
+/// The bits of a number as a `type`; nothing if that type cannot hold it.
+std::optional<Argument> encode(const Constant &number, DType type);
 
 /// Fails unless the parameter's annotation allows `type`.
 llvm::Error checkType(const Parameter &parameter, ArgumentType type);
-
-/// `i32` or `ptr[f16]`.
-std::string toString(ArgumentType type);
 
 /// Splits a list at the commas outside brackets and quotes, and trims the
 /// items.

@@ -51,6 +51,9 @@ struct ArgumentType {
   bool operator==(const ArgumentType &) const = default;
 };
 
+/// `i32` or `ptr[f16]`.
+std::string toString(ArgumentType type);
+
 /// A tensor descriptor made on the host. It is passed as a pointer, then an i32
 /// extent for each axis, then an i64 stride for each axis but the last.
 struct DescriptorType {
@@ -62,7 +65,7 @@ struct DescriptorType {
 /// What a parameter is in one compilation: passed at launch, fixed to a
 /// constant or a function, or a tuple whose members are bound one by one.
 struct Binding : std::variant<ArgumentType, DescriptorType, Constant, Symbol,
-                              std::vector<Binding>> {
+                              std::vector<Binding>, NamedTuple<Binding>> {
   using variant::variant;
 
   template <typename T>
@@ -96,7 +99,6 @@ struct KernelDeclaration {
   std::string name;
   std::vector<Parameter> parameters;
   std::optional<int> numWarps, numStages;
-  bool hasGrid = false;
   /// Where it is declared, with no text: the place for errors about it.
   SourceMessage place;
 };
@@ -122,12 +124,14 @@ struct LoweringOptions {
   int numWarps = 4;
 };
 
+using Defines = std::map<std::string, Constant, std::less<>>;
+
 struct SourceOptions {
   /// Searched for imports, after the importing file's own directory and the
   /// directory that holds its package.
   std::vector<std::string> includeDirs;
   /// Module-level names with these values, in every module, whatever it says.
-  std::map<std::string, Constant, std::less<>> defines;
+  Defines defines;
 };
 
 /// Parsed source with its kernels. One thread may use it at a time.
@@ -172,7 +176,7 @@ public:
 
   struct File {
     std::string path;
-    /// Lives as long as the Program.
+    /// Lives as long as the Program. Empty if only a function of it is known.
     llvm::StringRef text;
   };
   /// The files that have been read so far, the program's own first.
@@ -183,6 +187,10 @@ private:
   explicit Program(std::unique_ptr<Impl> impl);
   std::unique_ptr<Impl> impl;
 };
+
+/// The value of a Python expression over `names` and the builtins.
+llvm::Expected<Constant> evaluateExpression(llvm::StringRef text,
+                                            Defines names);
 
 /// The names that are in scope without an import, sorted.
 std::vector<std::string> builtinNames();

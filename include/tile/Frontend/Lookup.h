@@ -43,11 +43,18 @@ struct Unusable {
   std::string reason;
 };
 
+/// A tuple whose members also have names.
+template <typename Member>
+struct NamedTuple {
+  std::vector<std::string> fields;
+  std::vector<Member> members;
+};
+
 /// What a name stands for. A Namespace stands for a module or another object
 /// with attributes, and a vector for a tuple that is no Constant.
-struct Symbol
-    : std::variant<Constant, LibraryName, FunctionSource,
-                   std::shared_ptr<Namespace>, std::vector<Symbol>, Unusable> {
+struct Symbol : std::variant<Constant, LibraryName, FunctionSource,
+                             std::shared_ptr<Namespace>, std::vector<Symbol>,
+                             NamedTuple<Symbol>, Unusable> {
   using variant::variant;
 
   template <typename T>
@@ -65,6 +72,9 @@ public:
   /// that the compiled code uses, on the thread that called it, so the answers
   /// given during a compilation are all that its result depends on.
   virtual std::optional<Symbol> lookup(llvm::StringRef name) = 0;
+
+  /// For a NamedTuple class, a function whose parameters are its fields.
+  virtual std::optional<FunctionSource> constructor() { return std::nullopt; }
 };
 
 } // namespace tile

@@ -18,7 +18,6 @@ struct Device {
   std::string name;
   /// The architecture to compile for: 80, 86, 89 or 90.
   unsigned arch = 0;
-  uint64_t cacheBytes = 0;
 };
 
 /// Fails, saying why, if there is no driver, no such GPU, or one too old.

@@ -1,20 +1,11 @@
-// The arguments of a call, and what a compiler may assume of them.
+// What a compiler may assume of the arguments of a call.
 
 #ifndef TILE_RUNTIME_FACTS_H
 #define TILE_RUNTIME_FACTS_H
 
-#include "tile/Runtime/DType.h"
+#include "tile/Runtime/Argument.h"
 
 namespace tile {
-
-/// An address, or a number's bits in the low bytes. Higher bytes are ignored.
-using Argument = uint64_t;
-
-/// The low `bytes` of an argument, read as signed.
-constexpr int64_t signExtend(Argument argument, unsigned bytes) {
-  unsigned unused = 64 - 8 * bytes;
-  return static_cast<int64_t>(argument << unused) >> unused;
-}
 
 /// What holds for one argument. The default promises nothing.
 struct Facts {

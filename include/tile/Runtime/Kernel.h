@@ -11,6 +11,9 @@
 
 namespace tile {
 
+class GpuCode;
+class SimulatedCode;
+
 /// How many programs run along each axis. A zero launches nothing.
 using Grid = std::array<int64_t, 3>;
 
@@ -28,7 +31,6 @@ public:
   ~Kernel();
 
   const KernelDescription &getDescription() const { return description; }
-  const std::string &getPtx() const { return ptx; }
 
   /// The grid that the source declares, if it does.
   std::optional<Grid> getGrid(llvm::ArrayRef<Argument> arguments) const;
@@ -61,15 +63,12 @@ public:
   llvm::Expected<Resources> load() const;
 
 private:
-  struct Loaded;
-  struct Cache;
-  llvm::Expected<const Loaded *> getLoaded() const;
-
   KernelDescription description;
   /// What the declared grid depends on, and what the entries do.
   std::vector<HostValue> gridSteps, entrySteps;
-  std::string ptx, cubin;
-  std::unique_ptr<Cache> cache;
+  std::string ptx;
+  std::unique_ptr<GpuCode> gpu;
+  std::unique_ptr<SimulatedCode> simulated;
 };
 
 } // namespace tile

@@ -3,7 +3,7 @@
 #ifndef TILE_TOOLS_ARRAY_H
 #define TILE_TOOLS_ARRAY_H
 
-#include "tile/Runtime/Facts.h"
+#include "tile/Runtime/Argument.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
@@ -30,9 +30,6 @@ struct Array {
     return data->getBufferStart() + index * info(type).bytes;
   }
 };
-
-/// The bits of the nearest value of a floating-point type.
-Argument encodeFloat(double value, DType type);
 
 /// Prints rows of aligned numbers, and only the edges of a large array.
 void print(const Array &array, llvm::raw_ostream &os);

@@ -1,6 +1,6 @@
 #include "Builtin.h"
 
-#include "../Values/Constants.h"
+#include "../Values/Folding.h"
 
 namespace tile::frontend {
 

@@ -59,7 +59,7 @@ struct Builtin {
 };
 
 /// Those that emit nothing for constants, and so work outside kernels too.
-ArrayRef<Builtin> constantBuiltins();
+ArrayRef<Builtin> compileTimeBuiltins();
 ArrayRef<Builtin> stringBuiltins();
 ArrayRef<Builtin> pythonMathBuiltins();
 
@@ -73,10 +73,12 @@ ArrayRef<Builtin> debugBuiltins();
 bool isBuiltin(const Value &value, StringRef name);
 
 std::optional<Value> lookupInLibdevice(StringRef name);
+std::vector<std::string> libdeviceNames();
 /// The libdevice function `name`, in the version that suits the operands.
 Expected<Value> callLibdevice(Emitter &emit, StringRef name,
                               ArrayRef<Value> operands);
 std::optional<Value> lookupInPythonMath(StringRef name);
+std::vector<StringRef> pythonMathNames();
 
 } // namespace tile::frontend
 

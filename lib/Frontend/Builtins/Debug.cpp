@@ -1,6 +1,6 @@
 // Printing, assertions, inline assembly and questions about the target.
 
-#include "../Values/Constants.h"
+#include "../Values/Folding.h"
 #include "Builtin.h"
 
 namespace tile::frontend {
@@ -9,7 +9,7 @@ static Expected<Value> staticPrint(Call &call) {
   call.emitter().printed.push_back(
       llvm::join(llvm::map_to_vector(call[0].as<Tuple>()->members, toText),
                  TRY(call.string(1))));
-  call.interpreter.session.steps += call.emitter().printed.back().size();
+  call.interpreter.sources.budget.spend(call.emitter().printed.back().size());
   return Value();
 }
 

@@ -20,9 +20,8 @@ static constexpr Family families[] = {
     {"f>f:@f d>d:@",
      "acos acosh asin asinh atan atanh cbrt ceil cos cosh cospi cyl_bessel_i0 "
      "cyl_bessel_i1 erf erfc erfcinv erfcx erfinv exp exp10 exp2 expm1 floor "
-     "j0 "
-     "j1 lgamma log log10 log1p log2 logb nearbyint normcdf normcdfinv rcbrt "
-     "rint round rsqrt sin sinh sinpi sqrt tan tanh tgamma trunc y0 y1"},
+     "j0 j1 lgamma log log10 log1p log2 logb nearbyint normcdf normcdfinv "
+     "rcbrt rint round rsqrt sin sinh sinpi sqrt tan tanh tgamma trunc y0 y1"},
     {"ff>f:@f dd>d:@",
      "atan2 copysign fdim fmod hypot nextafter remainder rhypot"},
     {"fff>f:@f ddd>d:@", "fma norm3d rnorm3d"},
@@ -72,9 +71,22 @@ static constexpr Family families[] = {
     {"ii>d:@", "hiloint2double"},
 };
 
+static constexpr StringRef roundingModes[] = {"_rn", "_rz", "_rd", "_ru"};
+
+std::vector<std::string> libdeviceNames() {
+  std::vector<std::string> names;
+  for (const Family &family : families)
+    for (StringRef name : llvm::split(family.names, ' '))
+      if (name.consume_back("_"))
+        for (StringRef mode : roundingModes)
+          names.push_back((name + mode).str());
+      else
+        names.push_back(name.str());
+  return names;
+}
+
 static const Family *findFamily(StringRef name) {
-  bool hasMode = llvm::is_contained<StringRef>({"_rn", "_rz", "_rd", "_ru"},
-                                               name.take_back(3));
+  bool hasMode = llvm::is_contained(roundingModes, name.take_back(3));
   for (const Family &family : families)
     for (StringRef known : llvm::split(family.names, ' '))
       if (known.ends_with("_") ? hasMode && known == name.drop_back(2)

@@ -1,6 +1,5 @@
 // Python's `math` module, on constants.
 
-#include "../Values/Constants.h"
 #include "Builtin.h"
 
 #include <cmath>
@@ -10,14 +9,21 @@ namespace tile::frontend {
 
 using RealFunction = double (*)(double);
 
+static constexpr std::pair<StringRef, RealFunction> functions[] = {
+    {"sqrt", ::sqrt},  {"exp", ::exp},     {"exp2", ::exp2},   {"log", ::log},
+    {"log2", ::log2},  {"log10", ::log10}, {"log1p", ::log1p}, {"sin", ::sin},
+    {"cos", ::cos},    {"tan", ::tan},     {"tanh", ::tanh},   {"atan", ::atan},
+    {"erf", ::erf},    {"fabs", ::fabs},   {"floor", ::floor}, {"ceil", ::ceil},
+    {"trunc", ::trunc}};
+
+static constexpr std::pair<StringRef, double> numbers[] = {
+    {"pi", std::numbers::pi},
+    {"tau", 2 * std::numbers::pi},
+    {"e", std::numbers::e},
+    {"inf", INFINITY},
+    {"nan", NAN}};
+
 static RealFunction findFunction(StringRef name) {
-  static constexpr std::pair<StringRef, RealFunction> functions[] = {
-      {"sqrt", ::sqrt},   {"exp", ::exp},    {"exp2", ::exp2},
-      {"log", ::log},     {"log2", ::log2},  {"log10", ::log10},
-      {"log1p", ::log1p}, {"sin", ::sin},    {"cos", ::cos},
-      {"tan", ::tan},     {"tanh", ::tanh},  {"atan", ::atan},
-      {"erf", ::erf},     {"fabs", ::fabs},  {"floor", ::floor},
-      {"ceil", ::ceil},   {"trunc", ::trunc}};
   for (auto [known, function] : functions)
     if (known == name)
       return function;
@@ -46,18 +52,19 @@ static const Builtin pythonMath{"_math(name, x)", apply};
 ArrayRef<Builtin> pythonMathBuiltins() { return pythonMath; }
 
 std::optional<Value> lookupInPythonMath(StringRef name) {
-  static constexpr std::pair<StringRef, double> numbers[] = {
-      {"pi", std::numbers::pi},
-      {"tau", 2 * std::numbers::pi},
-      {"e", std::numbers::e},
-      {"inf", INFINITY},
-      {"nan", NAN}};
   for (auto [known, number] : numbers)
     if (known == name)
       return number;
   if (!findFunction(name))
     return std::nullopt;
   return share(Method{&pythonMath, name.str()});
+}
+
+std::vector<StringRef> pythonMathNames() {
+  std::vector<StringRef> names;
+  llvm::append_range(names, llvm::make_first_range(functions));
+  llvm::append_range(names, llvm::make_first_range(numbers));
+  return names;
 }
 
 } // namespace tile::frontend

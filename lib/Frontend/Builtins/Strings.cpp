@@ -1,7 +1,7 @@
 // The methods of strings, with which files choose modes and build inline PTX.
 
 #include "../Limits.h"
-#include "../Values/Constants.h"
+#include "../Values/Folding.h"
 #include "Builtin.h"
 
 namespace tile::frontend {

@@ -1,6 +1,5 @@
 // What follows a dot.
 
-#include "../Builtins/Builtin.h"
 #include "Interpreter.h"
 
 #include "llvm/ADT/StringSwitch.h"
@@ -72,7 +71,7 @@ static std::optional<Value> tileAttribute(Tile tile, StringRef name) {
 
 std::optional<Value> Interpreter::findAttribute(const Value &object,
                                                 StringRef name) {
-  Library &library = session.library;
+  Library &library = sources.library;
   auto method = [](std::optional<Value> function, const Value &self) {
     return function && function->isFunction()
                ? std::optional(share(Method{*function, self}))
@@ -122,18 +121,18 @@ Expected<Value> Interpreter::attribute(const Value &object, StringRef name) {
   std::vector<StringRef> names;
   if (Scope *const *scope = object.as<Scope *>(); scope && emitter)
     names = (*scope)->names();
-  if (object.is<Tile>() || object.is<LibraryName>())
-    names = session.library.names();
-  if (object.is<Tile>())
+  if (object.is<Tile>()) {
+    names = sources.library.names();
     names.insert(names.end(), {"dtype", "shape", "numel", "to"});
-  if (object.is<LibraryName>())
-    for (const DTypeInfo &dtype : kDTypes)
-      names.emplace_back(dtype.tritonName);
-  if (object.is<LibraryName>() && lookupInLibdevice(name))
-    return fail("{0} has no attribute '{1}'; did you mean 'libdevice.{1}'?",
-                describe(object), name);
+  }
+  if (const Tuple *tuple = object.asSequence())
+    for (const Value &field : tuple->keys)
+      names.emplace_back(*field.as<std::string>());
+  const LibraryName *module = object.as<LibraryName>();
   return fail("{} has no attribute '{}'{}", describe(object), name,
-              suggest(name, names));
+              module
+                  ? sources.library.suggestFor(module->path + "." + name.str())
+                  : suggest(name, names));
 }
 
 } // namespace tile::frontend

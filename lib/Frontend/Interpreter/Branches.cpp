@@ -1,6 +1,6 @@
 // Conditions that are decided at run time.
 
-#include "../Values/Constants.h"
+#include "../Values/Folding.h"
 #include "Interpreter.h"
 #include "Join.h"
 
@@ -25,7 +25,7 @@ bool Interpreter::Path::isSet(StringRef flag) const {
 
 Expected<Interpreter::Path>
 Interpreter::explore(std::unique_ptr<mlir::Block> block, Action action) {
-  Effort effort(session);
+  Effort effort(sources.budget);
   TRY(effort.check());
   mlir::OpBuilder::InsertionGuard guard(emitter->builder);
   mlir::Location location = emitter->location;
@@ -33,7 +33,7 @@ Interpreter::explore(std::unique_ptr<mlir::Block> block, Action action) {
   size_t mark = variables().mark();
   Error error = action();
   Path path{std::move(block), variables().rollBack(mark)};
-  session.steps += path.changes.size() / 4;
+  sources.budget.spend(path.changes.size() / 4);
   emitter->location = location;
   TRY(std::move(error));
   return path;

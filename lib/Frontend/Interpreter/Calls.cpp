@@ -1,7 +1,6 @@
 #include "../Builtins/Builtin.h"
 #include "../Limits.h"
 #include "../Names/Decorators.h"
-#include "../Values/Constants.h"
 #include "Interpreter.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -61,22 +60,22 @@ Expected<Value> Interpreter::call(const Value &callee, Arguments arguments) {
   }
   if (callee.is<Type>()) {
     arguments.positional.insert(arguments.positional.begin(), callee);
-    return call(*session.library.lookup("_convert"), std::move(arguments));
+    return call(*sources.library.lookup("_convert"), std::move(arguments));
   }
   if (Scope *const *scope = callee.as<Scope *>())
     return construct(**scope, std::move(arguments));
   // A command line can give a function only by its name.
   if (const std::string *text = callee.as<std::string>())
-    if (std::optional<Value> named = session.library.resolveFunction(*text))
+    if (std::optional<Value> named = sources.library.resolveFunction(*text))
       return call(*named, std::move(arguments));
   if (!callee.is<const Builtin *>())
     return fail("{} cannot be called", describe(callee));
 
   const Builtin &builtin = **callee.as<const Builtin *>();
   StringRef name = publicName(builtin.name());
-  if (!emitter && session.library.needsKernel(builtin))
+  if (!emitter && sources.library.needsKernel(builtin))
     return fail("{}() can only be called in a kernel", name);
-  const Function &signature = session.library.signatureOf(builtin);
+  const Function &signature = sources.library.signatureOf(builtin);
   Call bound{*this, name, (*signature.definition)[0],
              TRY(bind(signature, name, std::move(arguments)))};
   return builtin.function(bound);
@@ -84,7 +83,7 @@ Expected<Value> Interpreter::call(const Value &callee, Arguments arguments) {
 
 Expected<Value> Interpreter::callLibrary(StringRef name,
                                          ArrayRef<Value> arguments) {
-  return call(*session.library.lookup(name),
+  return call(*sources.library.lookup(name),
               {SmallVector<Value, 4>(arguments)});
 }
 
@@ -136,10 +135,8 @@ Expected<SmallVector<Value>> Interpreter::bind(const Function &function,
     if (!value && function.enclosing)
       return fail("a nested function cannot have defaults; pass '{}'",
                   parameter->text);
-    values.push_back(value
-                         ? std::move(*value)
-                         : TRY(evaluateConstant(session, *function.file,
-                                                *function.globals, *fallback)));
+    values.push_back(value ? std::move(*value)
+                           : TRY(evaluateBeside(sources, function, *fallback)));
   }
   return values;
 }
@@ -150,7 +147,7 @@ void Interpreter::enter(ArrayRef<Value> arguments) {
        llvm::zip_equal((*function.definition)[0].children, arguments)) {
     variables().set(parameter->text.ltrim('*'), value);
     if (!value.is<Tile>() &&
-        meansConstant(session, function, parameter->children[0]))
+        meansConstant(sources, function, parameter->children[0]))
       frame->constants.insert(parameter->text);
   }
   setFlags(false, false, false);
@@ -168,9 +165,9 @@ Expected<Value> Interpreter::callFunction(const Function &function,
   StringRef name = function.definition->text;
   if (function.isLibrary || name.empty())
     name = publicName(name);
-  llvm::SaveAndRestore deeper(session.calls,
-                              session.calls + !function.isLibrary);
-  if (session.calls > limits::callDepth)
+  llvm::SaveAndRestore deeper(sources.budget.calls,
+                              sources.budget.calls + !function.isLibrary);
+  if (sources.budget.calls > limits::callDepth)
     return fail("helpers are inlined, and may call each other {} deep at most; "
                 "recursion must end on a constant",
                 limits::callDepth);
@@ -201,11 +198,10 @@ Expected<Value> Interpreter::construct(Scope &scope, Arguments arguments) {
     return fail("of classes, only a NamedTuple can be called");
   SmallVector<Value> members =
       TRY(bind(*fields, fields->definition->text, std::move(arguments)));
-  std::vector<Value> keys;
+  std::vector<std::string> names;
   for (const Node *field : (*fields->definition)[0].children)
-    keys.emplace_back(field->text.str());
-  return makeTuple({members.begin(), members.end()}, Tuple::Record,
-                   std::move(keys));
+    names.push_back(field->text.str());
+  return makeRecord({members.begin(), members.end()}, names);
 }
 
 } // namespace tile::frontend

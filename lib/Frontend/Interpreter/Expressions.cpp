@@ -1,23 +1,31 @@
 #include "../Builtins/Builtin.h"
 #include "../Limits.h"
-#include "../Values/Constants.h"
+#include "../Values/Folding.h"
 #include "../Values/Slices.h"
 #include "Interpreter.h"
 
 namespace tile::frontend {
 
+Expected<Value> evaluateConstant(Sources &sources, const SourceFile &file,
+                                 Scope &scope, const Node &expression) {
+  auto limit = sources.budget.limitDeclaration();
+  Interpreter interpreter(sources, nullptr, {nullptr, &file, &scope});
+  interpreter.frame->before = expression.begin;
+  return interpreter.evaluate(expression);
+}
+
 Expected<Value> Interpreter::evaluate(const Node &node) {
-  Effort effort(session);
+  Effort effort(sources.budget);
   if (Error error = effort.check())
     return blame(node, std::move(error));
   Expected<Value> value = evaluateKind(node);
   if (!value)
     return blame(node, value.takeError());
-  // Copying a large constant is work too.
+  // Copying or going through a large constant is work too.
   if (const Tuple *tuple = value->as<Tuple>())
-    session.steps += tuple->weight / 16;
+    sources.budget.spend(tuple->weight / 16 + unrolledLength(*tuple) / 128);
   else if (const std::string *text = value->as<std::string>())
-    session.steps += text->size() / 256;
+    sources.budget.spend(text->size() / 256);
   return value;
 }
 
@@ -101,17 +109,15 @@ Expected<Value> Interpreter::lookup(StringRef name) {
   if (std::optional<Value> global =
           function.globals->lookup(name, frame->before))
     return *global;
-  if (std::optional<Value> builtin = session.library.lookupPublic(name))
+  if (std::optional<Value> builtin = sources.library.lookupPublic(name))
     return *builtin;
-  if (lookupInLibdevice(name))
-    return fail("'{0}' is not defined; did you mean 'libdevice.{0}'?", name);
-  std::vector<StringRef> names = session.library.names();
+  std::vector<StringRef> names = sources.library.names();
   // Outside kernels most errors are never shown, and a module may be large.
   if (emitter) {
     llvm::append_range(names, variables().names());
     llvm::append_range(names, function.globals->names());
   }
-  return fail("'{}' is not defined{}", name, suggest(name, names));
+  return fail("'{}' is not defined{}", name, suggestOrLibdevice(name, names));
 }
 
 Expected<Value> Interpreter::evaluateFormat(const Node &node) {
@@ -142,8 +148,8 @@ Interpreter::evaluateAll(ArrayRef<const Node *> nodes) {
 Expected<Value> Interpreter::evaluateDict(const Node &node) {
   Value dict = TRY(makeTuple({}, Tuple::Dict));
   auto add = [&](const Value &key, const Value &member) -> Error {
-    session.steps += dict.as<Tuple>()->weight / 8;
-    TRY(Effort(session).check());
+    sources.budget.spend(dict.as<Tuple>()->weight / 8);
+    TRY(sources.budget.check());
     dict = TRY(replaceMember(*dict.as<Tuple>(), key, member));
     return Error::success();
   };
@@ -169,7 +175,7 @@ Expected<Value> Interpreter::evaluateDict(const Node &node) {
 Error Interpreter::comprehend(const Node &element,
                               ArrayRef<const Node *> clauses,
                               std::vector<Value> &results) {
-  Effort effort(session);
+  Effort effort(sources.budget);
   if (clauses.empty()) {
     results.push_back(TRY(evaluate(element)));
     return Error::success();

@@ -67,7 +67,7 @@ inline constexpr StringRef result = "<result>";
 /// Whether the variable is the interpreter's own, which no source can name.
 inline bool isHidden(StringRef name) { return name.starts_with("<"); }
 
-struct Frame : std::enable_shared_from_this<Frame> {
+struct Frame {
   explicit Frame(Function function) : function(std::move(function)) {}
 
   /// It has no definition while a module's own expression is evaluated.

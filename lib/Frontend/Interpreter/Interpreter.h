@@ -4,7 +4,7 @@
 #ifndef TILE_LIB_FRONTEND_INTERPRETER_INTERPRETER_H
 #define TILE_LIB_FRONTEND_INTERPRETER_INTERPRETER_H
 
-#include "../Names/Session.h"
+#include "../Names/Sources.h"
 #include "../Values/Emitter.h"
 #include "Frame.h"
 
@@ -16,22 +16,8 @@ class Join;
 Error locate(Error error, const SourceFile &file, const Node &node);
 
 /// Evaluates an expression outside any kernel, as it would be where it stands.
-Expected<Value> evaluateConstant(Session &session, const SourceFile &file,
+Expected<Value> evaluateConstant(Sources &sources, const SourceFile &file,
                                  Scope &scope, const Node &expression);
-
-/// Counts one step, and one level of depth while it lives.
-class Effort {
-public:
-  explicit Effort(Session &session) : session(session) {
-    ++session.steps;
-    ++session.depth;
-  }
-  ~Effort() { --session.depth; }
-  Error check() const;
-
-private:
-  Session &session;
-};
 
 struct Arguments {
   SmallVector<Value, 4> positional;
@@ -41,8 +27,8 @@ struct Arguments {
 class Interpreter {
 public:
   /// Without an emitter, everything must be known.
-  Interpreter(Session &session, Emitter *emitter, Function function)
-      : session(session), emitter(emitter),
+  Interpreter(Sources &sources, Emitter *emitter, Function function)
+      : sources(sources), emitter(emitter),
         frame(std::make_shared<Frame>(std::move(function))) {}
 
   /// Makes the node the source of the ops that follow.
@@ -68,7 +54,7 @@ public:
   /// Runs its body.
   Expected<Value> run();
 
-  Session &session;
+  Sources &sources;
   Emitter *const emitter;
   std::shared_ptr<Frame> frame;
 

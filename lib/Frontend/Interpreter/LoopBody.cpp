@@ -1,6 +1,6 @@
 #include "LoopBody.h"
 
-#include "../Values/Constants.h"
+#include "../Values/Folding.h"
 #include "Join.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -45,7 +45,7 @@ Error Interpreter::LoopBody::openVariables() {
   forEachAssigned(loop, [&](const Node &name) { names.insert(name.text); });
   if (loop.kind == Node::For)
     names.remove(loop[0].text);
-  interpreter.session.steps += names.size() / 4;
+  interpreter.sources.budget.spend(names.size() / 4);
   for (StringRef name : names) {
     const Value *before = interpreter.variables().find(name);
     if (!before || before->is<Unknown>())

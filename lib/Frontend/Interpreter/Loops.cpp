@@ -1,7 +1,7 @@
 // Loops: unrolled, as scf.for, or as scf.while where a jump can end them.
 
 #include "../Limits.h"
-#include "../Values/Constants.h"
+#include "../Values/Folding.h"
 #include "Interpreter.h"
 #include "LoopBody.h"
 

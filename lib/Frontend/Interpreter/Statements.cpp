@@ -1,5 +1,5 @@
 #include "../Names/Decorators.h"
-#include "../Values/Constants.h"
+#include "../Values/Folding.h"
 #include "../Values/Slices.h"
 #include "Interpreter.h"
 
@@ -20,7 +20,7 @@ Error Interpreter::executeBlock(ArrayRef<const Node *> statements,
 }
 
 Error Interpreter::execute(const Node &node) {
-  Effort effort(session);
+  Effort effort(sources.budget);
   TRY(blame(node, effort.check()));
   moveTo(node);
   return blame(node, executeKind(node));
@@ -86,7 +86,7 @@ Error Interpreter::executeAssignment(const Node &node) {
     return Error::success();
   Value value = TRY(evaluate(*node.children.back()));
   if (node.kind == Node::Annotated && node[0].kind == Node::Name &&
-      meansConstant(session, frame->function, &node[1])) {
+      meansConstant(sources, frame->function, &node[1])) {
     if (!value.is<Tile>())
       frame->constants.insert(node[0].text);
     return assign(node[0], value);

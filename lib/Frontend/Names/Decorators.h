@@ -3,32 +3,29 @@
 #ifndef TILE_LIB_FRONTEND_NAMES_DECORATORS_H
 #define TILE_LIB_FRONTEND_NAMES_DECORATORS_H
 
-#include "Session.h"
+#include "Sources.h"
 
 namespace tile::frontend {
 
+/// Evaluates a decorator, an annotation or a default of the function.
+Expected<Value> evaluateBeside(Sources &sources, const Function &function,
+                               const Node &expression);
+
 /// The decorators, with or without arguments, that are the builtin `name`.
 SmallVector<const Node *>
-findDecorators(Session &session, const Function &function, StringRef name);
+findDecorators(Sources &sources, const Function &function, StringRef name);
 /// The first of them, or null.
-const Node *findDecorator(Session &session, const Function &function,
+const Node *findDecorator(Sources &sources, const Function &function,
                           StringRef name);
 /// A decorator's argument by its name or else its place, or null.
 const Node *findArgument(const Node *decorator, StringRef name,
                          std::optional<size_t> place = std::nullopt);
 
-bool isKernel(Session &session, const Function &function);
+bool isKernel(Sources &sources, const Function &function);
 
 /// Whether an annotation in the function, which may be null, means `const`.
-bool meansConstant(Session &session, const Function &function,
+bool meansConstant(Sources &sources, const Function &function,
                    const Node *annotation);
-
-/// Does the work of Program::applyHeuristics.
-Error applyHeuristics(Session &session, const Function &function,
-                      std::map<std::string, Binding> &known);
-
-Expected<KernelDeclaration> declareKernel(Session &session, StringRef name,
-                                          const Function &function);
 
 } // namespace tile::frontend
 

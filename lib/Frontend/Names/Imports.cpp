@@ -1,7 +1,7 @@
 // Finds and reads the files that imports name.
 
 #include "../Limits.h"
-#include "FileScope.h"
+#include "Module.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -12,9 +12,6 @@ namespace tile::frontend {
 namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 
-Session::Session(SourceOptions options) : options(std::move(options)) {}
-Session::~Session() = default;
-
 static std::string absolute(StringRef relative) {
   llvm::SmallString<256> result(relative);
   if (fs::make_absolute(result))
@@ -23,7 +20,7 @@ static std::string absolute(StringRef relative) {
   return result.str().str();
 }
 
-Expected<Module &> Session::addModule(StringRef text, StringRef filePath) {
+Expected<Module &> Sources::addModule(StringRef text, StringRef filePath) {
   const SourceFile &file =
       *files.emplace_back(TRY(SourceFile::parse(text.str(), filePath.str())));
   std::string stem = absolute(filePath), folder;
@@ -36,7 +33,7 @@ Expected<Module &> Session::addModule(StringRef text, StringRef filePath) {
   return module;
 }
 
-Expected<const SourceFile &> Session::read(StringRef filePath) {
+Expected<const SourceFile &> Sources::read(StringRef filePath) {
   auto buffer = llvm::MemoryBuffer::getFile(filePath);
   if (!buffer)
     return fail("cannot read '{}': {}", filePath, buffer.getError().message());
@@ -45,7 +42,7 @@ Expected<const SourceFile &> Session::read(StringRef filePath) {
       TRY(SourceFile::parse(text.str(), filePath.str())));
 }
 
-Module *Session::findModule(StringRef stem) {
+Module *Sources::moduleAt(StringRef stem) {
   auto [entry, isNew] = modules.try_emplace(stem);
   if (!isNew)
     return entry->second;
@@ -59,8 +56,8 @@ Module *Session::findModule(StringRef stem) {
   return entry->second;
 }
 
-std::optional<Value> Session::import(StringRef name,
-                                     const SourceFile &importer) {
+std::optional<Value> Sources::findModule(StringRef name,
+                                         const SourceFile &importer) {
   if (Library::owns(name))
     return library.resolve(name);
   std::string importerPath = absolute(importer.path);
@@ -86,15 +83,50 @@ std::optional<Value> Session::import(StringRef name,
   std::string relative = name.empty() ? "" : "/" + name.str();
   std::ranges::replace(relative, '.', '/');
   for (const std::string &root : roots)
-    if (Module *module = findModule(root + relative))
+    if (Module *module = moduleAt(root + relative))
       return module;
   return std::nullopt;
 }
 
+Expected<Value> Sources::import(const Node &statement, const Node &alias,
+                                const SourceFile &file) {
+  bool isFrom = statement.kind == Node::ImportFrom;
+  if (isFrom && Library::owns(statement.text) && alias.text != "*") {
+    std::string path = (statement.text + "." + alias.text).str();
+    if (std::optional<Value> value = library.resolve(path))
+      return *value;
+    return fail("{} is not supported{}", path, library.suggestFor(path));
+  }
+  // `import a.b` binds `a`.
+  StringRef name = isFrom              ? statement.text
+                   : alias.children[0] ? alias.text
+                                       : alias.text.split('.').first;
+  std::optional<Value> module = findModule(name, file);
+  if (!module)
+    return fail("the module '{}' was not found; name its folder with -I", name);
+  if (!isFrom || alias.text == "*")
+    return *module;
+  if (auto value = (*module->as<Scope *>())->lookup(alias.text, Scope::atEnd))
+    return *value;
+  return fail("the module '{}' has no '{}'", name, alias.text);
+}
+
+std::optional<Value> Sources::importAll(StringRef name, const Node &statement,
+                                        const SourceFile &file) {
+  Effort effort(budget);
+  if (name.starts_with("_") || llvm::errorToBool(effort.check()))
+    return std::nullopt;
+  if (Library::owns(statement.text))
+    return library.resolve((statement.text + "." + name).str());
+  std::optional<Value> module = findModule(statement.text, file);
+  return module ? (*module->as<Scope *>())->lookup(name, Scope::atEnd)
+                : std::nullopt;
+}
+
 std::optional<Value> Module::lookup(StringRef name, uint32_t before) {
   if (!contents && !failure && !path.empty()) {
-    if (Expected<const SourceFile &> file = session.read(path))
-      contents = &session.makeScope<FileScope>(*file, *file->root);
+    if (Expected<const SourceFile &> file = sources.read(path))
+      contents = &sources.makeScope<FileScope>(*file, *file->root);
     else
       failure =
           unknownFrom(file.takeError(), "is in a file that cannot be read");
@@ -104,7 +136,7 @@ std::optional<Value> Module::lookup(StringRef name, uint32_t before) {
     return value;
   if (Module *inner = folder.empty()
                           ? nullptr
-                          : session.findModule(folder + "/" + name.str()))
+                          : sources.moduleAt(folder + "/" + name.str()))
     return inner;
   return std::nullopt;
 }

@@ -5,13 +5,13 @@
 namespace tile::frontend {
 
 /// The files of Library/, those that most kernels need first.
-static constexpr const char *sources[] = {
+static constexpr const char *fileTexts[] = {
 #include "Library.inc"
 };
 
 Library::Library() {
   for (ArrayRef<Builtin> table :
-       {constantBuiltins(), stringBuiltins(), pythonMathBuiltins()})
+       {compileTimeBuiltins(), stringBuiltins(), pythonMathBuiltins()})
     for (const Builtin &builtin : table) {
       values[builtin.name()] = &builtin;
       workOutsideKernels.insert(&builtin);
@@ -34,10 +34,10 @@ Function Library::declare(const SourceFile &file, const Node &definition) {
 }
 
 bool Library::parseNextFile() {
-  if (filesParsed == std::size(sources))
+  if (filesParsed == std::size(fileTexts))
     return false;
   const SourceFile &file = *files.emplace_back(
-      llvm::cantFail(SourceFile::parse(sources[filesParsed++], "library")));
+      llvm::cantFail(SourceFile::parse(fileTexts[filesParsed++], "library")));
   for (const Node *statement : file.root->children)
     if (statement->kind == Node::Function)
       values[statement->text] = share(declare(file, *statement));

@@ -36,6 +36,8 @@ public:
   /// Whether the dotted name lies in a module that the library stands for.
   static bool owns(StringRef path);
   std::optional<Value> resolve(StringRef path);
+  /// "; did you mean 'x'?" for a dotted name that does not resolve.
+  std::string suggestFor(StringRef path);
   /// The function that a command line names as `tl.exp` or `libdevice.tanh`.
   std::optional<Value> resolveFunction(StringRef text);
 
@@ -50,6 +52,9 @@ private:
   std::vector<std::unique_ptr<SourceFile>> files;
   size_t filesParsed = 0;
 };
+
+/// As suggest, but the name may also be meant as one of libdevice's.
+std::string suggestOrLibdevice(StringRef misspelt, ArrayRef<StringRef> names);
 
 } // namespace tile::frontend
 

@@ -1,39 +1,45 @@
 // Names that a host program answers for.
 
-#include "Session.h"
+#include "Sources.h"
 
 namespace tile::frontend {
 namespace {
 
 class LiveScope : public Scope {
 public:
-  LiveScope(Session &session, std::shared_ptr<Namespace> object)
-      : session(session), object(std::move(object)) {}
+  LiveScope(Sources &sources, std::shared_ptr<Namespace> object)
+      : sources(sources), object(std::move(object)) {}
 
   std::optional<Value> lookup(StringRef name, uint32_t) override {
     auto [entry, isNew] = answers.try_emplace(name);
     if (isNew && object)
       if (std::optional<Symbol> symbol = object->lookup(name))
-        entry->second = session.adopt(*symbol);
+        entry->second = sources.adopt(*symbol);
     return entry->second;
   }
 
+  std::optional<Function> constructor() override {
+    std::optional<FunctionSource> source =
+        object ? object->constructor() : std::nullopt;
+    return source ? orNothing(sources.adopt(*source)) : std::nullopt;
+  }
+
 private:
-  Session &session;
+  Sources &sources;
   std::shared_ptr<Namespace> object;
   llvm::StringMap<std::optional<Value>> answers;
 };
 
 } // namespace
 
-Scope &Session::adopt(const std::shared_ptr<Namespace> &object) {
+Scope &Sources::adopt(const std::shared_ptr<Namespace> &object) {
   std::unique_ptr<Scope> &scope = liveScopes[object.get()];
   if (!scope)
     scope = std::make_unique<LiveScope>(*this, object);
   return *scope;
 }
 
-Expected<Function> Session::adopt(const FunctionSource &source) {
+Expected<Function> Sources::adopt(const FunctionSource &source) {
   auto file = llvm::find_if(files, [&](const auto &known) {
     return known->firstLine == source.firstLine && known->path == source.file &&
            known->text == source.text;
@@ -53,7 +59,7 @@ Expected<Function> Session::adopt(const FunctionSource &source) {
                   .isConstexpr = source.isConstexpr};
 }
 
-Value Session::adopt(const Symbol &symbol) {
+Value Sources::adopt(const Symbol &symbol) {
   const char *unusable = "cannot be used in a kernel";
   if (const auto *constant = symbol.as<Constant>())
     return fromConstant(*constant);
@@ -61,24 +67,27 @@ Value Session::adopt(const Symbol &symbol) {
     return &adopt(*object);
   if (const auto *name = symbol.as<LibraryName>()) {
     std::optional<Value> value = library.resolve(name->path);
-    return value ? *value
-                 : share(Unknown{"is " + name->path +
-                                 ", which is not supported"});
+    return value
+               ? *value
+               : share(Unknown{"is " + name->path + ", which is not supported" +
+                               library.suggestFor(name->path)});
   }
   if (const auto *source = symbol.as<FunctionSource>()) {
     Expected<Function> function = adopt(*source);
     return function ? share(std::move(*function))
                     : unknownFrom(function.takeError(), unusable);
   }
-  if (const auto *symbols = symbol.as<std::vector<Symbol>>()) {
-    std::vector<Value> members;
-    for (const Symbol &member : *symbols)
-      if (members.emplace_back(adopt(member)).is<Unknown>())
-        return members.back();
-    Expected<Value> tuple = makeTuple(std::move(members));
-    return tuple ? *tuple : unknownFrom(tuple.takeError(), unusable);
-  }
-  return share(Unknown{unusable + (": " + symbol.as<Unusable>()->reason)});
+  if (const auto *refused = symbol.as<Unusable>())
+    return share(Unknown{unusable + (": " + refused->reason)});
+  const auto *named = symbol.as<NamedTuple<Symbol>>();
+  std::vector<Value> members;
+  for (const Symbol &member :
+       named ? named->members : *symbol.as<std::vector<Symbol>>())
+    if (members.emplace_back(adopt(member)).is<Unknown>())
+      return members.back();
+  Expected<Value> tuple = named ? makeRecord(std::move(members), named->fields)
+                                : makeTuple(std::move(members));
+  return tuple ? *tuple : unknownFrom(tuple.takeError(), unusable);
 }
 
 } // namespace tile::frontend

@@ -65,6 +65,32 @@ std::optional<Value> Library::resolve(StringRef path) {
                                               : std::nullopt;
 }
 
+std::string Library::suggestFor(StringRef path) {
+  auto [module, name] = path.rsplit('.');
+  if (module.ends_with(".libdevice")) {
+    std::vector<std::string> functions = libdeviceNames();
+    return suggest(name, llvm::to_vector_of<StringRef>(functions));
+  }
+  if (module == "math")
+    return suggest(name, pythonMathNames());
+  std::vector<StringRef> known = names();
+  for (const DTypeInfo &dtype : kDTypes)
+    known.emplace_back(dtype.tritonName);
+  return suggestOrLibdevice(name, known);
+}
+
+std::string suggestOrLibdevice(StringRef misspelt, ArrayRef<StringRef> names) {
+  if (std::string advice = suggest(misspelt, names);
+      !advice.empty() && !lookupInLibdevice(misspelt))
+    return advice;
+  std::vector<std::string> functions = libdeviceNames();
+  StringRef near =
+      lookupInLibdevice(misspelt)
+          ? misspelt
+          : findNearest(misspelt, llvm::to_vector_of<StringRef>(functions));
+  return near.empty() ? "" : "; did you mean 'libdevice." + near.str() + "'?";
+}
+
 std::optional<Value> Library::resolveFunction(StringRef text) {
   std::optional<Value> value;
   if (text.consume_front("tl."))

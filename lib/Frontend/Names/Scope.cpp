@@ -2,7 +2,7 @@
 
 namespace tile::frontend {
 
-std::string suggest(StringRef misspelt, ArrayRef<StringRef> names) {
+StringRef findNearest(StringRef misspelt, ArrayRef<StringRef> names) {
   std::pair<unsigned, StringRef> best{(misspelt.size() + 1) / 3, ""};
   if (misspelt.size() > 100)
     return "";
@@ -15,8 +15,12 @@ std::string suggest(StringRef misspelt, ArrayRef<StringRef> names) {
         (best.second.empty() || std::pair(distance, name) < best))
       best = {distance, name};
   }
-  return best.second.empty() ? ""
-                             : "; did you mean '" + best.second.str() + "'?";
+  return best.second;
+}
+
+std::string suggest(StringRef misspelt, ArrayRef<StringRef> names) {
+  StringRef near = findNearest(misspelt, names);
+  return near.empty() ? "" : "; did you mean '" + near.str() + "'?";
 }
 
 Value unknownFrom(Error cause, std::string reason, bool canBeDefined) {

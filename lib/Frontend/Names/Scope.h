@@ -20,6 +20,8 @@ public:
   virtual std::optional<Function> constructor() { return std::nullopt; }
 };
 
+/// The name that a misspelt one most likely stands for; empty if none is near.
+StringRef findNearest(StringRef misspelt, ArrayRef<StringRef> names);
 /// "; did you mean 'x'?" for the nearest of the names, if one is near.
 std::string suggest(StringRef misspelt, ArrayRef<StringRef> names);
 

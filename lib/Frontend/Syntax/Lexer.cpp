@@ -83,7 +83,7 @@ Expected<std::vector<Token>> Lexer::run() {
     at = lineStart = 3;
   if (!file.firstLine)
     indents.push_back(0);
-  tokens.reserve(text.size() / 4);
+  tokens.reserve(std::min(text.size() / 4, limits::tokens));
   while (!atEnd()) {
     skipBlanks();
     if (!atLineEnd() && !atEnd()) {
@@ -148,6 +148,10 @@ Error Lexer::lexIndentation() {
 }
 
 Error Lexer::lexToken() {
+  if (tokens.size() > limits::tokens)
+    return file.error(
+        here(), llvm::formatv("this file is too long: it may have {} tokens",
+                              limits::tokens));
   char c = peek();
   if (llvm::isAlpha(c) || c == '_' || !llvm::isASCII(c))
     return lexWord();

@@ -207,20 +207,20 @@ const Node *Parser::parseSimple() {
   if (accept("assert"))
     return make(Node::Assert, first,
                 {parseExpression(), accept(",") ? parseExpression() : nullptr});
-  if (accept("del"))
-    return make(Node::Delete, first, {parseExpressions()}, "'del'");
+  if (accept("del")) {
+    parseExpressions();
+    return make(Node::Foreign, first, {}, "'del'");
+  }
   if (at("import") || at("from"))
     return parseImport();
   if (accept("global") || accept("nonlocal")) {
-    Nodes names;
+    bool isGlobal = first.text == "global";
     do {
       const Token &name = expectName();
-      names.push_back(make(Node::Name, name, {}, name.text));
+      if (isGlobal)
+        file.reassigned.push_back(make(Node::Name, name, {}, name.text));
     } while (accept(","));
-    if (first.text == "global")
-      llvm::append_range(file.reassigned, names);
-    return make(Node::Global, first, names,
-                first.text == "global" ? "'global'" : "'nonlocal'");
+    return make(Node::Foreign, first, {}, isGlobal ? "'global'" : "'nonlocal'");
   }
   if (accept("raise")) {
     if (atExpression())

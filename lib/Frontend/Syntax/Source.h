@@ -80,8 +80,6 @@ struct Node {
     Alias,      ///< text: dotted name, or `*`; name?
     Try,        ///< body, else?, finally?, handlers...
     With,       ///< items..., body
-    Global,     ///< names...: `nonlocal` too
-    Delete,     ///< target
     /// text: what it is; children: the blocks in it. Python that means nothing
     /// in a kernel.
     Foreign,

@@ -1,7 +1,7 @@
 // Operators on run-time values, with Triton's rules of promotion.
 
-#include "Constants.h"
 #include "Emitter.h"
+#include "Folding.h"
 
 namespace tile::frontend {
 
@@ -174,6 +174,24 @@ Tile Emitter::integerArithmetic(Operator op, Tile left, Tile right,
   }
 }
 
+/// It is no error, since the kernel may never get here or may drop the result.
+void Emitter::warnIfUndefined(Operator op, const Value &right, Element type) {
+  std::optional<Integer> operand = known(right).asInteger();
+  std::string problem;
+  if ((op == FloorDiv || op == Mod) && operand == 0)
+    problem = "divides by zero";
+  else if ((op == ShiftLeft || op == ShiftRight) && operand &&
+           (*operand < 0 || *operand >= type.bits()))
+    problem =
+        llvm::formatv("shifts by {}, but the count for {} must be from 0 to {}",
+                      toText(*operand), type.name(), type.bits() - 1);
+  // Once for each place, however often it is unrolled or inlined.
+  if (!problem.empty() &&
+      warnedAt.insert(location->findInstanceOf<mlir::FileLineColLoc>()).second)
+    mlir::emitWarning(location) << "'" << spelling(op) << "' " << problem
+                                << ", so its result is undefined";
+}
+
 Expected<Tile> Emitter::binary(Operator op, const Value &left,
                                const Value &right) {
   const Tile *a = left.as<Tile>(), *b = right.as<Tile>();
@@ -218,6 +236,7 @@ Expected<Tile> Emitter::binary(Operator op, const Value &left,
     Tile result = floatArithmetic(op, tiles[0], tiles[1]);
     return common.isFloat8() ? convert(result, common) : result;
   }
+  warnIfUndefined(op, right, common);
   // The kind of shift follows the shifted value, whatever the count's type.
   return integerArithmetic(
       op, tiles[0], tiles[1],

@@ -77,6 +77,9 @@ private:
   Expected<Tile> compare(Operator op, Tile left, Tile right);
   Tile floatArithmetic(Operator op, Tile left, Tile right);
   Tile integerArithmetic(Operator op, Tile left, Tile right, bool isSigned);
+  void warnIfUndefined(Operator op, const Value &right, Element type);
+
+  llvm::DenseSet<mlir::Attribute> warnedAt;
 };
 
 } // namespace tile::frontend

@@ -6,11 +6,6 @@
 
 namespace tile::frontend {
 
-std::string Element::name() const {
-  std::string name(info(dtype).name);
-  return isPointer ? "ptr[" + name + "]" : name;
-}
-
 std::optional<Integer> Value::asInteger() const {
   if (const bool *flag = as<bool>())
     return *flag;
@@ -57,6 +52,13 @@ Expected<Value> makeTuple(std::vector<Value> members, Tuple::Kind kind,
   if (tuple.depth > limits::nesting)
     return fail("tuples may be nested {} deep at most", limits::nesting);
   return share(std::move(tuple));
+}
+
+Expected<Value> makeRecord(std::vector<Value> members,
+                           ArrayRef<std::string> fields) {
+  return makeTuple(std::move(members),
+                   fields.empty() ? Tuple::Plain : Tuple::Record,
+                   {fields.begin(), fields.end()});
 }
 
 Expected<Value> makeString(std::string text) {
@@ -137,6 +139,10 @@ bool equal(const Value &left, const Value &right) {
   auto equalMembers = [](const Value &a, const Value &b) {
     return equal(known(a), known(b));
   };
+  // A named tuple equals the plain tuple of its members.
+  if (const Tuple *a = left.asSequence(), *b = right.asSequence();
+      a && b && a->kind != b->kind)
+    return llvm::equal(a->members, b->members, equalMembers);
   return std::visit(
       [&]<typename T>(const T &a) {
         const T &b = std::get<T>(right);

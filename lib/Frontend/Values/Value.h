@@ -42,7 +42,7 @@ struct Element {
   Integer lowest() const { return isSigned() ? -highest() - 1 : 0; }
   Integer highest() const { return (Integer(1) << (bits() - isSigned())) - 1; }
 
-  std::string name() const;
+  std::string name() const { return toString(ArgumentType{dtype, isPointer}); }
   bool operator==(const Element &) const = default;
 };
 
@@ -163,6 +163,9 @@ struct Method {
 Expected<Value> makeTuple(std::vector<Value> members,
                           Tuple::Kind kind = Tuple::Plain,
                           std::vector<Value> keys = {});
+/// A tuple with these field names, or a plain one if there are none.
+Expected<Value> makeRecord(std::vector<Value> members,
+                           ArrayRef<std::string> fields);
 Expected<Value> makeString(std::string text);
 Value makeShape(Shape shape);
 

@@ -1,4 +1,4 @@
-#include "Constants.h"
+#include "Folding.h"
 
 #include "../Limits.h"
 
@@ -253,14 +253,31 @@ Expected<Value> foldBinary(Operator op, const Value &left, const Value &right) {
   return wrongOperands(op, left, right);
 }
 
+static bool isRange(const Tuple &tuple) {
+  return tuple.kind == Tuple::Range || tuple.kind == Tuple::StaticRange;
+}
+
+size_t unrolledLength(const Tuple &tuple) {
+  if (!isRange(tuple))
+    return 0;
+  auto bound = [&](size_t index) {
+    return known(tuple.members[index]).asInteger();
+  };
+  std::optional<Integer> start = bound(0), stop = bound(1), step = bound(2);
+  if (!start || !stop || !step ||
+      (*step > 0 ? *start >= *stop : *start <= *stop))
+    return 0;
+  Integer last = (*stop - *start - (*step > 0 ? 1 : -1)) / *step;
+  return static_cast<size_t>(std::min<Integer>(last, limits::unrolling)) + 1;
+}
+
 Expected<std::vector<Value>> membersOf(const Value &sequence) {
   if (const Tuple *tuple = sequence.asSequence())
     return tuple->members;
   const Tuple *tuple = sequence.as<Tuple>();
   if (tuple && tuple->kind == Tuple::Dict)
     return tuple->keys;
-  if (!tuple ||
-      (tuple->kind != Tuple::Range && tuple->kind != Tuple::StaticRange))
+  if (!tuple || !isRange(*tuple))
     return fail("a tuple or a range is needed here, but this is {}",
                 describe(sequence));
   SmallVector<Integer, 3> bounds;
@@ -272,15 +289,14 @@ Expected<std::vector<Value>> membersOf(const Value &sequence) {
                   describe(bound));
     bounds.push_back(*constant);
   }
+  size_t length = unrolledLength(*tuple);
+  if (length > limits::unrolling)
+    return fail("this range is too long to unroll: the limit is {} "
+                "iterations; loop over range() instead",
+                limits::unrolling);
   std::vector<Value> members;
-  for (Integer i = bounds[0]; bounds[2] > 0 ? i < bounds[1] : i > bounds[1];
-       i += bounds[2]) {
-    if (members.size() == limits::unrolling)
-      return fail("this range is too long to unroll: the limit is {} "
-                  "iterations; loop over range() instead",
-                  limits::unrolling);
-    members.emplace_back(i);
-  }
+  for (size_t i = 0; i < length; ++i)
+    members.emplace_back(bounds[0] + Integer(i) * bounds[2]);
   return members;
 }
 

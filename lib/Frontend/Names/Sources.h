@@ -1,18 +1,18 @@
-// Everything that one Program has read, and where names come from.
+// Where a Program's names come from: its files, the library and live objects.
 
-#ifndef TILE_LIB_FRONTEND_NAMES_SESSION_H
-#define TILE_LIB_FRONTEND_NAMES_SESSION_H
+#ifndef TILE_LIB_FRONTEND_NAMES_SOURCES_H
+#define TILE_LIB_FRONTEND_NAMES_SOURCES_H
 
+#include "../Budget.h"
 #include "Library.h"
 
 namespace tile::frontend {
 
 class Module;
 
-class Session {
+class Sources {
 public:
-  explicit Session(SourceOptions options);
-  ~Session();
+  explicit Sources(SourceOptions options) : options(std::move(options)) {}
 
   template <typename T, typename... Args>
   T &makeScope(Args &&...args) {
@@ -20,19 +20,18 @@ public:
     return static_cast<T &>(*scopes.emplace_back(std::move(scope)));
   }
 
-  void allowSteps(int64_t count) {
-    steps = 0;
-    stepLimit = count;
-  }
-
   // Imports.cpp
 
   /// Parses the program's own file.
   Expected<Module &> addModule(StringRef text, StringRef path);
-  /// The module that `importer` calls `name`, which may start with dots.
-  std::optional<Value> import(StringRef name, const SourceFile &importer);
+  /// What one Alias of an import statement in `file` binds.
+  Expected<Value> import(const Node &statement, const Node &alias,
+                         const SourceFile &file);
+  /// What `from MODULE import *` binds to the name, if anything.
+  std::optional<Value> importAll(StringRef name, const Node &statement,
+                                 const SourceFile &file);
   /// The module in `stem.py`, `stem.tile` or the folder `stem`, if any.
-  Module *findModule(StringRef stem);
+  Module *moduleAt(StringRef stem);
   Expected<const SourceFile &> read(StringRef path);
 
   // LiveObjects.cpp
@@ -45,13 +44,11 @@ public:
   const SourceOptions options;
   Library library;
   std::vector<std::unique_ptr<SourceFile>> files;
-  /// Work done, against the limits.
-  int64_t steps = 0;
-  /// None while the kernels are being listed.
-  std::optional<int64_t> stepLimit;
-  unsigned depth = 0, calls = 0;
+  Budget budget;
 
 private:
+  /// The module that `importer` calls `name`, which may start with dots.
+  std::optional<Value> findModule(StringRef name, const SourceFile &importer);
   Scope &adopt(const std::shared_ptr<Namespace> &object);
 
   std::vector<std::unique_ptr<Scope>> scopes;
@@ -62,4 +59,4 @@ private:
 
 } // namespace tile::frontend
 
-#endif // TILE_LIB_FRONTEND_NAMES_SESSION_H
+#endif // TILE_LIB_FRONTEND_NAMES_SOURCES_H

@@ -1,7 +1,7 @@
 // Python's rules for values that are known at compile time.
 
-#ifndef TILE_LIB_FRONTEND_VALUES_CONSTANTS_H
-#define TILE_LIB_FRONTEND_VALUES_CONSTANTS_H
+#ifndef TILE_LIB_FRONTEND_VALUES_FOLDING_H
+#define TILE_LIB_FRONTEND_VALUES_FOLDING_H
 
 #include "Value.h"
 
@@ -16,6 +16,9 @@ Expected<Value> foldUnary(Operator op, const Value &operand);
 /// For all but `and` and `or`.
 Expected<Value> foldBinary(Operator op, const Value &left, const Value &right);
 
+/// The length of a range with known bounds, up to one more than can be
+/// unrolled. Zero for anything else.
+size_t unrolledLength(const Tuple &tuple);
 /// The members of a tuple, the keys of a dict, or a range with known bounds.
 Expected<std::vector<Value>> membersOf(const Value &sequence);
 
@@ -29,4 +32,4 @@ Error wrongOperands(Operator op, const Value &left, const Value &right);
 
 } // namespace tile::frontend
 
-#endif // TILE_LIB_FRONTEND_VALUES_CONSTANTS_H
+#endif // TILE_LIB_FRONTEND_VALUES_FOLDING_H

@@ -1,10 +1,6 @@
-// Places and limits.
+// Gives errors and ops their place in the source.
 
 #include "Interpreter.h"
-
-#include "../Limits.h"
-
-#include "llvm/Support/SaveAndRestore.h"
 
 namespace tile::frontend {
 
@@ -34,30 +30,6 @@ Expected<Value> requireKnown(const Value &value, StringRef name) {
   auto error = std::make_unique<SourceError>(std::move(message));
   error->notes = unknown->notes;
   return Error(std::move(error));
-}
-
-Expected<Value> evaluateConstant(Session &session, const SourceFile &file,
-                                 Scope &scope, const Node &expression) {
-  // While kernels are listed, one costly expression must not starve the rest.
-  llvm::SaveAndRestore limit(
-      session.stepLimit,
-      std::optional(session.stepLimit.value_or(std::min(
-          session.steps + limits::declarationSteps, limits::listingSteps))));
-  Interpreter interpreter(session, nullptr, {nullptr, &file, &scope});
-  interpreter.frame->before = expression.begin;
-  return interpreter.evaluate(expression);
-}
-
-Error Effort::check() const {
-  if (session.depth > limits::evaluationDepth)
-    return fail("this is nested too deeply: the limit is {} levels of "
-                "expressions, statements and calls",
-                limits::evaluationDepth);
-  if (session.stepLimit && session.steps > *session.stepLimit)
-    return fail("this kernel is too large: with its helpers inlined and its "
-                "loops unrolled, it takes over {} steps; unroll less",
-                limits::steps);
-  return Error::success();
 }
 
 void Interpreter::moveTo(const Node &node) {

@@ -1,12 +1,12 @@
-#ifndef TILE_LIB_FRONTEND_KERNEL_H
-#define TILE_LIB_FRONTEND_KERNEL_H
+#ifndef TILE_LIB_FRONTEND_LOWERKERNEL_H
+#define TILE_LIB_FRONTEND_LOWERKERNEL_H
 
-#include "Names/Session.h"
+#include "Names/Sources.h"
 
 namespace tile::frontend {
 
 /// Does the work of Program::lower.
-Expected<LoweredKernel> lowerKernel(Session &session, const Function &function,
+Expected<LoweredKernel> lowerKernel(Sources &sources, const Function &function,
                                     const KernelDeclaration &declaration,
                                     ArrayRef<Binding> bindings,
                                     const LoweringOptions &options,
@@ -14,4 +14,4 @@ Expected<LoweredKernel> lowerKernel(Session &session, const Function &function,
 
 } // namespace tile::frontend
 
-#endif // TILE_LIB_FRONTEND_KERNEL_H
+#endif // TILE_LIB_FRONTEND_LOWERKERNEL_H

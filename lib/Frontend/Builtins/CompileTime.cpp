@@ -1,6 +1,6 @@
 // Builtins that work at compile time: Python's own, types and decorators.
 
-#include "../Values/Constants.h"
+#include "../Values/Folding.h"
 #include "Builtin.h"
 
 #include <cmath>
@@ -153,7 +153,7 @@ static Expected<Value> withFields(Call &call) {
 /// for the one that Python would have.
 static Expected<Value> environmentVariable(Call &call) {
   std::string name = TRY(call.string(0));
-  const auto &defines = call.interpreter.session.options.defines;
+  const auto &defines = call.interpreter.sources.options.defines;
   if (auto given = defines.find(name); given != defines.end())
     return given->second.as<None>()
                ? call[1]
@@ -242,6 +242,6 @@ static const Builtin table[] = {
     {"_descriptor(**fields)", withFields<Tuple::Descriptor>},
 };
 
-ArrayRef<Builtin> constantBuiltins() { return table; }
+ArrayRef<Builtin> compileTimeBuiltins() { return table; }
 
 } // namespace tile::frontend

@@ -1,6 +1,6 @@
 // The function round a kernel's body: its arguments and its grid.
 
-#include "Kernel.h"
+#include "LowerKernel.h"
 
 #include "Interpreter/Interpreter.h"
 #include "Names/Decorators.h"
@@ -8,7 +8,6 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/BuiltinOps.h"
-#include "mlir/IR/Iterators.h"
 
 namespace tile::frontend {
 namespace {
@@ -26,6 +25,8 @@ public:
 private:
   Tile addArgument(const std::string &name, ArgumentType type);
   Expected<Value> bindPart(const std::string &name, const Binding &binding);
+  Expected<Value> bindTuple(const std::string &name, ArrayRef<Binding> parts,
+                            ArrayRef<std::string> fields);
   Expected<Value> bindDescriptor(const std::string &name,
                                  const DescriptorType &type);
 
@@ -72,12 +73,19 @@ Expected<Value> KernelBuilder::bindPart(const std::string &name,
   if (const auto *constant = binding.as<Constant>())
     return fromConstant(*constant);
   if (const auto *symbol = binding.as<Symbol>())
-    return interpreter.session.adopt(*symbol);
+    return interpreter.sources.adopt(*symbol);
+  if (const auto *named = binding.as<NamedTuple<Binding>>())
+    return bindTuple(name, named->members, named->fields);
+  return bindTuple(name, *binding.as<std::vector<Binding>>(), {});
+}
+
+Expected<Value> KernelBuilder::bindTuple(const std::string &name,
+                                         ArrayRef<Binding> parts,
+                                         ArrayRef<std::string> fields) {
   std::vector<Value> members;
-  for (auto [index, part] :
-       llvm::enumerate(*binding.as<std::vector<Binding>>()))
+  for (auto [index, part] : llvm::enumerate(parts))
     members.push_back(TRY(bindPart(name + "." + std::to_string(index), part)));
-  return makeTuple(std::move(members));
+  return makeRecord(std::move(members), fields);
 }
 
 Expected<Value> KernelBuilder::bind(const Parameter &parameter,
@@ -154,7 +162,7 @@ static void removeDeadCode(mlir::Block &block) {
   }
 }
 
-Expected<LoweredKernel> lowerKernel(Session &session, const Function &function,
+Expected<LoweredKernel> lowerKernel(Sources &sources, const Function &function,
                                     const KernelDeclaration &declaration,
                                     ArrayRef<Binding> bindings,
                                     const LoweringOptions &options,
@@ -164,7 +172,7 @@ Expected<LoweredKernel> lowerKernel(Session &session, const Function &function,
                        mlir::math::MathDialect, mlir::scf::SCFDialect>();
   const SourceFile &file = *function.file;
   Emitter emit(context, options);
-  Interpreter interpreter(session, &emit, function);
+  Interpreter interpreter(sources, &emit, function);
   interpreter.moveTo(*function.definition);
   mlir::Location location = emit.location;
   mlir::OwningOpRef<mlir::func::FuncOp> kernel = mlir::func::FuncOp::create(
@@ -188,7 +196,7 @@ Expected<LoweredKernel> lowerKernel(Session &session, const Function &function,
   }
   interpreter.enter(values);
   if (const Node *grid =
-          findArgument(findDecorator(session, function, "kernel"), "grid"))
+          findArgument(findDecorator(sources, function, "kernel"), "grid"))
     TRY(locate(builder.emitGrid(*grid), file, *grid));
   TRY(locate(interpreter.run().takeError(), file, *function.definition));
   emit.location = location;

@@ -1,0 +1,190 @@
+#include "GpuCode.h"
+
+using namespace llvm;
+
+namespace tile {
+
+using cuda::api;
+using cuda::check;
+using cuda::Status;
+
+static Expected<cuda::Module> loadModule(const std::string &cubin,
+                                         const std::string &ptx) {
+  constexpr int kErrorLog = 5, kErrorLogBytes = 6;
+  cuda::Module module = nullptr;
+  // A cubin does not suit a newer GPU or an older driver; the PTX still may.
+  if (!cubin.empty() &&
+      api().cuModuleLoadDataEx(&module, cubin.data(), 0, nullptr, nullptr) ==
+          Status::Success)
+    return module;
+  std::array<char, 1024> log = {};
+  std::array options = {kErrorLog, kErrorLogBytes};
+  std::array<void *, 2> values = {log.data(),
+                                  reinterpret_cast<void *>(log.size() - 1)};
+  Status status = api().cuModuleLoadDataEx(&module, ptx.c_str(), options.size(),
+                                           options.data(), values.data());
+  if (Error error = check(status, "load the kernel"))
+    return fail(toString(std::move(error)) + (log[0] ? "\n" : "") + log.data(),
+                ErrorKind::Device);
+  return module;
+}
+
+static Error reserveShared(cuda::Function function,
+                           const EntryDescription &entry) {
+  Expected<int> limit = getAttribute(cuda::DeviceAttribute::MaxSharedBytes);
+  if (!limit)
+    return limit.takeError();
+  int bytes = static_cast<int>(entry.sharedBytes);
+  if (bytes > *limit)
+    return fail("out of shared memory: '" + entry.name + "' needs " +
+                    Twine(bytes) + " bytes, and this GPU has " + Twine(*limit),
+                ErrorKind::OutOfResources);
+  return check(
+      api().cuFuncSetAttribute(
+          function, cuda::FunctionAttribute::MaxDynamicSharedBytes, bytes),
+      "reserve shared memory");
+}
+
+static Expected<int> countResidentBlocks(cuda::Function function,
+                                         const EntryDescription &entry) {
+  int count = 0;
+  if (entry.cluster > 1) {
+    cuda::LaunchConfig config = {
+        {entry.cluster, 1, 1}, {entry.threads, 1, 1}, entry.sharedBytes};
+    if (Error error =
+            check(api().cuOccupancyMaxActiveClusters(&count, function, &config),
+                  "size the grid"))
+      return error;
+    return count * entry.cluster;
+  }
+  Expected<int> units = getAttribute(cuda::DeviceAttribute::Multiprocessors);
+  if (!units)
+    return units;
+  if (Error error = check(api().cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                              &count, function, static_cast<int>(entry.threads),
+                              entry.sharedBytes),
+                          "size the grid"))
+    return error;
+  return count * *units;
+}
+
+static Expected<unsigned long long> getContextId() {
+  if (Error error = cuda::initialize())
+    return error;
+  unsigned long long id = 0;
+  if (cuda::hasContext() && api().cuCtxGetId(nullptr, &id) == Status::Success)
+    return id;
+  if (Error error = cuda::useDevice(0))
+    return error;
+  if (Error error = check(api().cuCtxGetId(nullptr, &id), "use the GPU"))
+    return error;
+  return id;
+}
+
+const GpuCode::Loaded *GpuCode::find(unsigned long long context) const {
+  const Loaded *loaded = head.load(std::memory_order_acquire);
+  while (loaded && loaded->context != context)
+    loaded = loaded->next.get();
+  return loaded;
+}
+
+Expected<const GpuCode::Loaded *> GpuCode::getLoaded() {
+  // A context's address may be used again once it is destroyed; its id is not.
+  Expected<unsigned long long> context = getContextId();
+  if (!context)
+    return context.takeError();
+  if (const Loaded *loaded = find(*context))
+    return loaded;
+  std::scoped_lock lock(loading);
+  if (const Loaded *loaded = find(*context))
+    return loaded;
+
+  Expected<cuda::Module> module = loadModule(cubin, ptx);
+  if (!module)
+    return module.takeError();
+  auto loaded = std::make_unique<Loaded>();
+  loaded->context = *context;
+  for (const EntryDescription &entry : description.entries) {
+    auto &[function, resident] = loaded->entries.emplace_back();
+    if (Error error = check(
+            api().cuModuleGetFunction(&function, *module, entry.name.c_str()),
+            "find the kernel's entry"))
+      return error;
+    if (Error error = reserveShared(function, entry))
+      return error;
+    if (entry.persistent)
+      if (Error error = countResidentBlocks(function, entry).moveInto(resident))
+        return error;
+  }
+  loaded->next.reset(head.load());
+  head.store(loaded.get(), std::memory_order_release);
+  return loaded.release();
+}
+
+Expected<Kernel::Resources> GpuCode::getResources() {
+  Expected<const Loaded *> loaded = getLoaded();
+  if (!loaded)
+    return loaded.takeError();
+  cuda::Function function = (*loaded)->entries.front().function;
+  Kernel::Resources resources;
+  api().cuFuncGetAttribute(&resources.registers,
+                           cuda::FunctionAttribute::Registers, function);
+  api().cuFuncGetAttribute(&resources.localBytes,
+                           cuda::FunctionAttribute::LocalBytes, function);
+  return resources;
+}
+
+namespace {
+
+struct alignas(64) TensorMap {
+  sim::TensorMapBytes bytes;
+};
+
+} // namespace
+
+static Error encode(TensorMap &result, const TensorMapDescription &map,
+                    const TensorView &view) {
+  // The driver's codes for u8, u16, u32 and u64, and for the three swizzles.
+  int type = map.elementBytes == 8 ? 4 : countr_zero(map.elementBytes);
+  int swizzle = map.swizzleBytes ? countr_zero(map.swizzleBytes / 16) : 0;
+  constexpr int kNoInterleave = 0, kPromote128Bytes = 2, kFillWithZeros = 0;
+  constexpr std::array kSteps = {1U, 1U, 1U, 1U, 1U};
+  return check(
+      api().cuTensorMapEncodeTiled(&result, type, map.box.size(), view.base,
+                                   view.extents.data(), view.strides.data(),
+                                   map.box.data(), kSteps.data(), kNoInterleave,
+                                   swizzle, kPromote128Bytes, kFillWithZeros),
+      "build a tensor map");
+}
+
+Error GpuCode::launch(const EntryCall &call, cuda::Stream stream) {
+  const EntryDescription &entry = call.entry;
+  Expected<const Loaded *> loaded = getLoaded();
+  if (!loaded)
+    return loaded.takeError();
+  auto [function, resident] =
+      (*loaded)->entries[&entry - description.entries.data()];
+
+  SmallVector<void *, 128> parameters;
+  for (const Argument &argument : call.arguments)
+    parameters.push_back(const_cast<Argument *>(&argument));
+  SmallVector<TensorMap, 16> maps;
+  maps.resize_for_overwrite(entry.tensorMaps.size());
+  for (auto [map, described] : zip(maps, entry.tensorMaps)) {
+    if (Error error = encode(map, described, call.values.getView(described)))
+      return error;
+    parameters.push_back(&map);
+  }
+  sim::Dim3 programs = call.getPrograms();
+  if (entry.persistent)
+    for (uint32_t &extent : programs)
+      parameters.push_back(&extent);
+
+  auto [x, y, z] = call.getBlocks(resident);
+  return check(api().cuLaunchKernel(function, x, y, z, entry.threads, 1, 1,
+                                    entry.sharedBytes, stream,
+                                    parameters.data(), nullptr),
+               "launch the kernel");
+}
+
+} // namespace tile

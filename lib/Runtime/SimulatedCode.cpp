@@ -1,0 +1,66 @@
+#include "SimulatedCode.h"
+
+using namespace llvm;
+
+namespace tile {
+
+/// Adds the source lines to the simulator's faults.
+static Error explainFault(Error error) {
+  auto format = [](const sim::Location &place, StringRef severity,
+                   StringRef text) {
+    return formatMessage(place.file.empty() ? "<ptx>" : place.file, place.line,
+                         place.column, severity, text,
+                         readLine(place.file, place.line));
+  };
+  return handleErrors(std::move(error), [&](const sim::Fault &fault) {
+    std::string text = format(fault.location, "error", fault.text);
+    for (const sim::Fault::Note &note : fault.notes)
+      text += "\n" + format(note.location, "note", note.text);
+    return make_error<Failure>(ErrorKind::Fault, text, /*hasPlace=*/true);
+  });
+}
+
+Expected<sim::Result> SimulatedCode::run(const EntryCall &call,
+                                         std::vector<sim::Buffer> buffers,
+                                         const sim::Options &options,
+                                         unsigned maxBlocks) {
+  const EntryDescription &entry = call.entry;
+  sim::Launch launch;
+  launch.entry = entry.name;
+  launch.grid = call.getBlocks(maxBlocks ? maxBlocks : INT32_MAX);
+  launch.block = {entry.threads, 1, 1};
+  launch.dynamicSharedBytes = entry.sharedBytes;
+  launch.buffers = std::move(buffers);
+  auto pass = [&](const void *value, size_t bytes) {
+    launch.parameters.emplace_back(static_cast<const uint8_t *>(value), bytes);
+  };
+  for (auto [argument, parameter] : zip(call.arguments, description.parameters))
+    pass(&argument, parameter.getBytes());
+  std::vector<sim::TensorMapBytes> maps(entry.tensorMaps.size());
+  for (auto [bytes, map] : zip(maps, entry.tensorMaps)) {
+    TensorView view = call.values.getView(map);
+    sim::TensorMapSpec spec = {view.base,
+                               map.elementBytes,
+                               {view.extents.data(), map.extents.size()},
+                               {view.strides.data(), map.strides.size()},
+                               map.box,
+                               map.swizzleBytes};
+    if (Error error = sim::encodeTensorMap(spec).moveInto(bytes))
+      return explainFault(std::move(error));
+    pass(bytes.data(), bytes.size());
+  }
+  if (entry.persistent)
+    for (const uint32_t &extent :
+         launch.programGrid.emplace(call.getPrograms()))
+      pass(&extent, sizeof(extent));
+
+  if (std::scoped_lock lock(parsing); !module)
+    if (Error error = sim::Module::parse(ptx).moveInto(module))
+      return explainFault(std::move(error));
+  Expected<sim::Result> result = module->launch(launch, options);
+  if (!result)
+    return explainFault(result.takeError());
+  return result;
+}
+
+} // namespace tile

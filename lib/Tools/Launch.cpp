@@ -1,0 +1,60 @@
+#include "Launch.h"
+
+#include "CommandLine.h"
+
+using namespace llvm;
+
+namespace tile {
+
+Expected<Launch> prepareLaunch(KernelFile &file, Arguments &arguments,
+                               std::optional<StringRef> grid,
+                               CompileOptions options, bool knowsCall,
+                               Device &device) {
+  if (file.program)
+    if (Error error = arguments.applyHeuristics(*file.program))
+      return error;
+  Expected<Call> call = arguments.makeCall();
+  if (!call)
+    return call.takeError();
+  Launch launch;
+  if (grid)
+    if (Error error = arguments.evaluateGrid(*grid).moveInto(launch.grid))
+      return within("--grid " + *grid, std::move(error));
+  Expected<std::vector<uint64_t>> addresses = device.upload(arguments.buffers);
+  if (!addresses)
+    return addresses.takeError();
+
+  options.bindings = std::move(call->bindings);
+  for (auto [type, value] : call->passed) {
+    launch.arguments.push_back(type.isPointer ? (*addresses)[value] : value);
+    if (knowsCall)
+      options.facts.push_back(
+          Facts::of(launch.arguments.back(), type.dtype, type.isPointer));
+  }
+  const KernelDeclaration &kernel = file.declaration;
+  for (;; options.entries = Entries::Plain) {
+    Expected<Compilation> compilation = file.compile(options);
+    if (!compilation)
+      return compilation.takeError();
+    if (Error error = device.load(*compilation).moveInto(launch.kernel))
+      return error;
+    if (!grid) {
+      std::optional<Grid> declared = launch.kernel->getGrid(launch.arguments);
+      if (!declared)
+        return failAt(kernel.place,
+                      "'" + kernel.name +
+                          "' declares no grid; give one with --grid X[,Y[,Z]]");
+      launch.grid = *declared;
+    }
+    if (const EntryDescription *entry =
+            launch.kernel->select(launch.arguments, launch.grid)) {
+      launch.entry = entry->name;
+      launch.messages = compilation->getMessages();
+      return launch;
+    }
+    if (options.entries == Entries::Plain)
+      return fail("no entry of '" + kernel.name + "' suits this call");
+  }
+}
+
+} // namespace tile

@@ -22,6 +22,7 @@ tile_library(Simulator
   Machine/Cluster.cpp
   Machine/Device.cpp
   Machine/Diamond.cpp
+  Machine/GlobalHistory.cpp
   Machine/GlobalMemory.cpp
   Machine/Lanewise.cpp
   Machine/MemoryFaults.cpp
@@ -35,6 +36,8 @@ tile_library(Simulator
   Reader/Module.cpp
   Reader/Parser.cpp
   Reader/RecycleSlots.cpp
+  Reader/TokenStream.cpp
+  SourceMap.cpp
   TensorMap.cpp
   Types.cpp
   Views/Picture.cpp

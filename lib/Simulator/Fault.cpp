@@ -1,6 +1,6 @@
-//===- Fault.cpp - Faults and the places they point to --------------------===//
+//===- Fault.cpp - Print a fault ------------------------------------------===//
 
-#include "Reader/Syntax.h"
+#include "tile/Simulator/Simulator.h"
 
 #include "llvm/Support/raw_ostream.h"
 
@@ -25,26 +25,6 @@ void Fault::log(raw_ostream &os) const {
 
 std::error_code Fault::convertToErrorCode() const {
   return inconvertibleErrorCode();
-}
-
-Location SourceMap::locate(Id id) const {
-  const Entry &entry = entries[id];
-  if (!entry.file)
-    return {ptxName, entry.line, entry.column};
-  auto file = files.find(*entry.file);
-  if (file == files.end())
-    return {ptxName, 0, 0};
-  return {file->second, entry.line, entry.column};
-}
-
-Fault SourceMap::fault(Id id, std::string text,
-                       std::vector<Fault::Note> notes) const {
-  std::vector<Fault::Note> all;
-  for (auto caller = entries[id].caller; caller;
-       caller = entries[*caller].caller)
-    all.push_back({locate(*caller), "called from here"});
-  append_range(all, notes);
-  return Fault(locate(id), std::move(text), std::move(all));
 }
 
 } // namespace tile::sim

@@ -3,7 +3,10 @@
 #ifndef TILE_LIB_SIMULATOR_KERNEL_H
 #define TILE_LIB_SIMULATOR_KERNEL_H
 
-#include "Reader/Syntax.h"
+#include "SourceMap.h"
+#include "Types.h"
+
+#include "llvm/ADT/SmallVector.h"
 
 #include <bit>
 
@@ -105,6 +108,13 @@ struct Register {
 /// Names a register of the warp or, if negative, the kernel's constant `~slot`.
 using Slot = int32_t;
 
+/// How an address operand is to be read: `base` is a source of the instruction.
+struct Addressing {
+  Space space = Space::Generic;
+  Slot base = 0;
+  uint64_t offset = 0;
+};
+
 /// How an attempt to execute an instruction ended.
 enum class Step : uint8_t {
   Done,
@@ -147,7 +157,7 @@ struct Instruction {
     /// The result is the first or the last source, offset by the others.
     OffsetsFirst,
     OffsetsLast,
-    /// The result is one of the first two sources.
+    /// The result is the first source if the third is true, else the second.
     Selects
   };
 
@@ -202,6 +212,8 @@ struct Kernel {
   std::optional<Dim3> largestBlock;
   Dim3 cluster = {1, 1, 1};
   std::optional<unsigned> registerLimit;
+  /// Whether it has a release or a fence that other clusters can see.
+  bool ordersClusters = false;
 
   /// The last instruction exits.
   std::vector<Instruction> code;

@@ -78,15 +78,19 @@ static std::optional<std::string> findRefusal(const Module::Contents &module,
 
 /// Which of several faults shows first depends on how host threads interleave.
 /// So a launch that fails is undone and run again on one thread, and that run
-/// also traces overflows, which is too slow to do every time.
+/// also traces overflows, which is too slow to do every time. One that has late
+/// writes also runs again, to learn whether the reads before them matter.
 static Outcome runToEnd(Device &device) {
   unsigned threads =
       hardware_concurrency(device.options.threads).compute_thread_count();
   while (true) {
     Outcome outcome = runClusters(device, device.explaining ? 1 : threads);
-    if (outcome.finished)
+    if (outcome.finished &&
+        (outcome.lateWrites.empty() || !device.knownLateWrites.empty()))
       return outcome;
     device.restart();
+    if (outcome.finished)
+      device.knownLateWrites = std::move(outcome.lateWrites);
     if (outcome.cancelled ||
         (outcome.fault && (device.explaining || outcome.faultIsFinal)))
       return outcome;

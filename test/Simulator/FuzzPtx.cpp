@@ -1,7 +1,7 @@
 //===- FuzzPtx.cpp - Feed libFuzzer's inputs to the simulator -------------===//
 //
 // Whatever parses is also launched, as `k(buffer, buffer)`. The files in
-// corpus/ are seeds of that form.
+// Inputs/ are seeds of that form.
 //
 //===----------------------------------------------------------------------===//
 

@@ -108,3 +108,15 @@ def test_a_block_must_outlive_arrivals_from_another(seed):
     one_leaves = arrive + "setp.eq.u32 %p2, %pid, 1; @%p2 exit;" + WAIT
     with faults("a cluster barrier is missing"):
         run(kernel(BARRIER.format(1) + one_leaves, "", ".reqnctapercluster 2"), {}, **options)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_relaxed_cluster_barrier_needs_a_fence_after_the_init(seed):
+    arrive = """fence.mbarrier_init.release.cluster; barrier.cluster.arrive.relaxed;
+                barrier.cluster.wait; xor.b32 %r0, %pid, 1; mapa.shared::cluster.u32 %r0, %r1, %r0;
+                @%p0 mbarrier.arrive.shared::cluster.b64 _, [%r0];"""
+    ptx = kernel(BARRIER.format(1) + arrive + WAIT, "", ".reqnctapercluster 2")
+    options = {"shared": 8192, "seed": seed}
+    run(ptx, {}, 2, **options)
+    with faults("race on byte 8000"):
+        run(without(ptx, "fence.mbarrier_init"), {}, 2, **options)

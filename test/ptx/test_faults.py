@@ -30,6 +30,13 @@ def test_a_pointer_may_not_stray_into_another_buffer():
         launch(COPY.format(256, 0))
 
 
+def test_a_selected_pointer_keeps_its_buffer():
+    body = "setp.eq.u32 %p0, %pid, 0; selp.b64 %rd0, y, x, %p0; ld.global.b32 %r0, [%rd0+{}];"
+    launch(body.format(252), grid=2)
+    with faults(r"y\[-1\], but y has"):
+        launch(body.format(-4))
+
+
 def test_a_pointer_made_of_two_may_reach_either():
     body = "sub.s64 %rd0, y, x; add.s64 %rd0, x_at, %rd0; st.global.b32 [%rd0], %tid;"
     assert launch(body)[5] == 5
@@ -91,6 +98,14 @@ def test_a_write_races_with_any_other_access(writer, other):
     body = f"setp.eq.u32 %p0, %pid, {writer}; @%p0 st.global.b64 [y], 5; @!%p0 {other};"
     with faults(r"race on y\[1\]", line=1):
         launch(body, grid=2)
+
+
+@pytest.mark.parametrize(
+    "before", ["st.global.b32 [y], 1", "ld.global.b32 %r0, [y]"], ids=["write", "read"]
+)
+def test_an_equal_write_still_races_with_what_came_before_the_other(before):
+    with faults(r"race on y\[0\]", line=2):
+        launch(f"setp.eq.u32 %p0, %pid, 0; @%p0 {before};\nst.global.b32 [y], 2;", grid=2, block=1)
 
 
 def test_overlapping_buffers_race_too():
@@ -175,6 +190,17 @@ def test_shared_memory_needs_barriers(seed, partner, enough, too_little):
             exchange(*barriers)
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("late", [1, 2, 3])
+def test_a_write_to_shared_memory_must_follow_every_reader(seed, late):
+    body = """shr.u32 %r1, %tid, 5; setp.eq.u32 %p0, %r1, 0; setp.eq.u32 %p1, %r1, {};
+              @%p1 bar.arrive 1, 160; ld.shared.b32 %r0, [%smem]; @!%p1 bar.sync 1, 160;
+              @%p0 st.shared.b32 [%smem], 1;"""
+    launch(body.format(9), block=160, seed=seed)
+    with faults("race on byte 0"):
+        launch(body.format(late), block=160, seed=seed)
+
+
 def test_threads_may_write_equal_values_to_shared_memory():
     body = "st.shared.b32 [%smem], {}; bar.warp.sync -1; ld.shared.b32 %r0, [%smem];"
     assert launch(body.format(5) + "st.global.b32 [y_at], %r0;", block=64)[63] == 5
@@ -207,13 +233,43 @@ def test_copies_complete_by_group():
         launch(body.format(1, 128))
 
 
-def test_a_load_that_races_within_a_block_gives_junk():
-    body = """st.global.b32 [x_at], 0; bar.arrive 1, 64; bar.sync 0;
-              ld.global.b32 %r0, [x+128]; ld.global.b32 %r1, [x]; add.u32 %r0, %r0, %r1;
-              st.global.b32 [y_at], %r0;"""
-    launch(body, block=64)
-    with faults("uninitialised.*\n.*race with another warp", line=3):
-        launch(without(body, "bar.sync"), np.arange(1, 65, dtype=np.int32), block=64)
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        ("st.global.b32 [x], 7", "ld.global.b32 %r0, [x]", "warp 1 reads it and warp 0 writes it"),
+        ("ld.global.b32 %r0, [x]", "st.global.b32 [x], 7", "warp 0 reads it and warp 1 writes it"),
+        ("ld.global.b8 %r0, [x+1]", "red.global.add.u32 [x], 1", "warp 1 atomically updates it"),
+        ("st.global.b32 [x], 7", "st.global.b32 [x], 8", "warp . writes another value"),
+        ("st.global.b32 [x], 7", "red.global.add.u32 [x], 1", "atomically updates it"),
+    ],
+)
+def test_global_memory_needs_barriers(seed, first, second, message):
+    body = f"""mov.b32 %r0, 0; setp.lt.u32 %p0, %tid, 32; @%p0 {first}; bar.sync 0;
+               @!%p0 {second}; st.global.b32 [y_at], %r0;"""
+    launch(body, block=64, seed=seed)
+    with faults(rf"race on x\[0\]: .*{message}.*, with no barrier"):
+        launch(without(body, "bar.sync"), block=64, seed=seed)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_load_that_races_is_a_fault_only_if_its_value_is_used(seed):
+    body = """ld.global.b32 %r0, [x]; add.u32 %r0, %r0, 5; shr.u32 %r1, %tid, 5;
+              setp.eq.u32 %p0, %r1, 0; @%p0 st.global.b32 [x], %r0;
+              setp.eq.u32 %p0, %r1, {}; @%p0 st.global.b32 [y], %r0;"""
+    x = np.int32([1])
+    assert launch(body.format(0), x, block=128, seed=seed)[0] == x[0] == 6
+    with faults(r"warp 2 reads it.*\nk.tile:2:.*\nk.tile:3:.* is stored to y\[0\]", line=1):
+        launch(body.format(2), block=128, seed=seed)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_warps_may_write_equal_values_round_after_round(seed):
+    body = """st.global.b32 [x], 1; bar.sync 0; st.global.b32 [x], 2;
+              ld.global.b32 %r0, [x]; st.global.b32 [y_at], %r0;"""
+    assert launch(body, block=64, seed=seed)[63] == 2
+    with faults("writes another value", line=1):
+        launch(without(body, "bar.sync"), block=64, seed=seed)
 
 
 JUNK = "ld.shared.b32 %r9, [%smem_at]; setp.eq.u32 %p7, %r9, 1234;\n"

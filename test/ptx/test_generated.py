@@ -33,3 +33,23 @@ def test_matmul_needs(tile_opt, examples, arch, removed):
     np.testing.assert_array_equal(c, a.astype(float) @ b)
     with faults("race on|uninitialised"):
         run(without(ptx, removed), *launch, shared=plain["shared_bytes"])
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("store(x + at, at + 1)", "store(y + at, load(x + 127 - at))"),
+        ("store(y + at, load(x + 127 - at))", "store(x + at, at + 1)"),
+        ("store(x + at, at + 1)", "store(x + 127 - at, at + 1)"),
+    ],
+    ids=["read after write", "write after read", "write after write"],
+)
+def test_source_order_in_global_memory_needs_a_barrier(tile_opt, first, second, seed):
+    lines = ["@kernel\ndef k(x: ptr[i32], y: ptr[i32]):", "at = arange(0, 128)", first, second]
+    (tile_opt.folder / "k.tile").write_text("\n    ".join(lines))
+    ptx = tile_opt("k.tile", "--emit=ptx").stdout
+    arguments = {"x": np.zeros(128, np.int32), "y": np.zeros(128, np.int32)}
+    run(ptx, arguments, block=128, seed=seed)
+    with faults(r"k.tile:[45]:.*race on x\[\d+\]: warp .* with no barrier"):
+        run(without(ptx, r"bar(rier)?\.sync"), arguments, block=128, seed=seed)

@@ -2,67 +2,27 @@
 
 #include "Float.h"
 #include "Memory.h"
+#include "Reduction.h"
 
 namespace tile::sim {
-
-using u64 = uint64_t;
 
 namespace {
 
 struct Atomic {
-  enum Operation : uint8_t {
-    Add,
-    Min,
-    Max,
-    And,
-    Or,
-    Xor,
-    Increment,
-    Decrement,
-    Exchange,
-    CompareAndSwap
-  };
+  using enum Reduction;
 
-  u64 combineIntegers(u64 old, u64 operand, u64 replacement) const;
   u64 combineFloats(u64 old, u64 operand, Space space) const;
   Step execute(Warp &warp, const Instruction &instruction,
                LaneMask lanes) const;
 
   Semantics semantics;
-  Operation operation;
+  Reduction operation;
   Type type;
   unsigned length;
   Addressing addressing;
 };
 
 } // namespace
-
-u64 Atomic::combineIntegers(u64 old, u64 operand, u64 replacement) const {
-  operand = type.truncate(operand);
-  switch (operation) {
-  case Add:
-    return old + operand;
-  case Min:
-  case Max:
-    return (type.rank(old) < type.rank(operand)) == (operation == Max) ? operand
-                                                                       : old;
-  case And:
-    return old & operand;
-  case Or:
-    return old | operand;
-  case Xor:
-    return old ^ operand;
-  case Increment:
-    return old >= operand ? 0 : old + 1;
-  case Decrement:
-    return old == 0 || old > operand ? operand : old - 1;
-  case Exchange:
-    return operand;
-  case CompareAndSwap:
-    break;
-  }
-  return old == operand ? replacement : old;
-}
 
 u64 Atomic::combineFloats(u64 old, u64 operand, Space space) const {
   bool flush = type.format == &f32 && space == Space::Global;
@@ -84,8 +44,7 @@ Step Atomic::execute(Warp &warp, const Instruction &instruction,
   MemoryPort port(warp, semantics);
   unsigned bytes = type.bytes(), size = bytes * length;
   for (unsigned lane : EachLane{lanes}) {
-    std::optional<Pointer> pointer =
-        resolve(port, warp, instruction, 0, addressing, lane, size);
+    std::optional<Pointer> pointer = port.resolve(0, addressing, lane, size);
     std::optional<Bytes> before =
         pointer ? port.readForUpdate(*pointer, size) : std::nullopt;
     if (!before)
@@ -103,7 +62,8 @@ Step Atomic::execute(Warp &warp, const Instruction &instruction,
       after.store(i * bytes, bytes,
                   {type.isFloat()
                        ? combineFloats(old.bits, operand.bits, pointer->space)
-                       : combineIntegers(old.bits, operand.bits, last.bits),
+                       : reduceIntegers(operation, type, old.bits, operand.bits,
+                                        last.bits),
                    junk << (64 - type.totalBits()) ? ~u64(0) : 0});
     }
     if (!port.write(*pointer, size, after.view()))
@@ -115,13 +75,12 @@ Step Atomic::execute(Warp &warp, const Instruction &instruction,
 }
 
 static void decodeAtomic(Decoder &d) {
-  Atomic atomic{
-      takeSemantics(d),
-      Atomic::Operation(d.require({"add", "min", "max", "and", "or", "xor",
-                                   "inc", "dec", "exch", "cas"})),
-      d.type(),
-      d.vectorLength(),
-      {}};
+  Atomic atomic{takeSemantics(d),
+                Reduction(d.require({"add", "min", "max", "and", "or", "xor",
+                                     "inc", "dec", "exch", "cas"})),
+                d.type(),
+                d.vectorLength(),
+                {}};
   atomic.semantics.strong = true;
   d.take("noftz");
   Type type = atomic.type;
@@ -153,23 +112,32 @@ static Step fenceProxy(Warp &warp, const Instruction &, LaneMask) {
   return Step::Done;
 }
 
+static Step fenceArrivals(Warp &warp, const Instruction &, LaneMask) {
+  warp.tick();
+  warp.fencedClock = warp.clock;
+  return Step::Done;
+}
+
 /// Acquires what earlier strong reads saw, and makes later strong writes
 /// release.
-static Step fenceMemory(Warp &warp, const Instruction &, LaneMask) {
+static Step fenceMemory(Warp &warp, const Instruction &instruction,
+                        LaneMask lanes) {
   Cluster &cluster = warp.cluster;
   warp.hasMemoryFence = true;
   warp.clock.join(cluster.releasedClock);
   cluster.acquisitions.acquire(cluster.device.releases,
                                cluster.acquisitions.observed);
-  return Step::Done;
+  return fenceArrivals(warp, instruction, lanes);
 }
 
 static void decodeFence(Decoder &d) {
   d.takeAny({"sc", "gl"});
   takeSemantics(d);
-  if (d.take("mbarrier_init"))
-    return d.requireArchitecture(90);
-  if (!d.take("proxy")) {
+  if (d.take("mbarrier_init")) {
+    d.requireArchitecture(90);
+    d.emit(Instruction::Visible, {}, {}, fenceArrivals);
+  } else if (!d.take("proxy")) {
+    d.builder.noteRelease();
     d.emit(Instruction::Visible, {}, {}, fenceMemory);
   } else if (d.require({"async", "alias", "tensormap::generic"}) == 0) {
     d.requireArchitecture(90);

@@ -89,11 +89,13 @@ Step BlockBarrier::execute(Warp &warp, const Instruction &instruction,
   return Step::Done;
 }
 
-static Step arriveAtCluster(Warp &warp, const Instruction &, LaneMask) {
+static Step arriveAtCluster(bool isRelaxed, Warp &warp, const Instruction &,
+                            LaneMask) {
   if (!warp.gathered())
     return Step::Blocked;
   warp.tick();
-  warp.cluster.barrierClocks[++warp.clusterArrivals % 2].join(warp.clock);
+  warp.cluster.barrierClocks[++warp.clusterArrivals % 2].join(
+      isRelaxed ? warp.fencedClock : warp.clock);
   return Step::Done;
 }
 
@@ -116,8 +118,11 @@ static void decodeBarrier(Decoder &d) {
   if (d.take("cluster")) {
     d.requireArchitecture(90);
     takeSemantics(d);
-    d.emit(Instruction::Visible, {}, {},
-           d.require({"arrive", "wait"}) ? waitForCluster : arriveAtCluster);
+    if (d.require({"arrive", "wait"}))
+      d.emit(Instruction::Visible, {}, {}, waitForCluster);
+    else
+      d.emit(Instruction::Visible, {}, {},
+             std::bind_front(arriveAtCluster, d.has("relaxed")));
     return;
   }
 

@@ -9,7 +9,6 @@
 
 namespace tile::sim {
 
-using u64 = uint64_t;
 using syntax::Operand;
 
 static u64 lowBits(u64 count) {

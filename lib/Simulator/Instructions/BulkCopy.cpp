@@ -187,15 +187,13 @@ Step BulkCopy::execute(Warp &warp, const Instruction &instruction,
       return warp.failUndefined("is an operand of a bulk copy");
   MemoryPort port(warp);
   for (unsigned lane : EachLane{lanes}) {
-    std::optional<Pointer> inShared = resolve(
-        port, warp, instruction, Shared, shared, lane, rank ? 128 : chunkBytes);
+    std::optional<Pointer> inShared =
+        port.resolve(Shared, shared, lane, rank ? 128 : chunkBytes);
     std::optional<Pointer> inGlobal =
-        inShared ? resolve(port, warp, instruction, Global, global, lane,
-                           rank ? 64 : chunkBytes)
+        inShared ? port.resolve(Global, global, lane, rank ? 64 : chunkBytes)
                  : std::nullopt;
     std::optional<Pointer> barrier =
-        inGlobal ? resolve(port, warp, instruction, Barrier, mbarrier, lane, 8)
-                 : std::nullopt;
+        inGlobal ? port.resolve(Barrier, mbarrier, lane, 8) : std::nullopt;
     if (!barrier)
       return Step::Faulted;
     port.useAsyncProxy();

@@ -4,8 +4,6 @@
 
 namespace tile::sim {
 
-using u64 = uint64_t;
-
 namespace {
 
 /// A comparison is the set of outcomes for which it holds.

@@ -85,8 +85,8 @@ public:
     port.uncounted();
   }
 
-  uint64_t parameter(const Register &address) {
-    return number(port.resolve(Space::Local, address, 0, lane, 8), 8);
+  uint64_t parameter(unsigned source) {
+    return number(port.resolve(source, {Space::Local}, lane, 8), 8);
   }
 
   /// Reads a number at the next generic address that is aligned for it.
@@ -122,9 +122,9 @@ private:
 
 } // namespace
 
-static Step failAssertion(Warp &warp, const Instruction &call, LaneMask lanes) {
+static Step failAssertion(Warp &warp, const Instruction &, LaneMask lanes) {
   CallReader reader(warp, firstLane(lanes));
-  std::string text = reader.string(reader.parameter(warp.source(call, 0)));
+  std::string text = reader.string(reader.parameter(0));
   return reader.failed ? Step::Faulted : warp.fail(text);
 }
 
@@ -166,13 +166,13 @@ static void printConversion(StringRef &rest, CallReader &reader,
   }
 }
 
-static Step print(Warp &warp, const Instruction &call, LaneMask lanes) {
+static Step print(Warp &warp, const Instruction &, LaneMask lanes) {
   constexpr size_t maxOutputBytes = 64 << 20;
   raw_string_ostream os(warp.cluster.output);
   for (unsigned lane : EachLane{lanes}) {
     CallReader reader(warp, lane);
-    std::string text = reader.string(reader.parameter(warp.source(call, 0)));
-    uint64_t arguments = reader.parameter(warp.source(call, 1));
+    std::string text = reader.string(reader.parameter(0));
+    uint64_t arguments = reader.parameter(1);
     for (StringRef rest = text; !rest.empty();) {
       if (rest.consume_front("%")) {
         printConversion(rest, reader, arguments, os);

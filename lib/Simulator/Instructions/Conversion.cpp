@@ -6,8 +6,6 @@
 
 namespace tile::sim {
 
-using u64 = uint64_t;
-
 static u64 clampInteger(Type to, Type from, u64 value) {
   value = from.extend(value);
   if (from.isSigned() && int64_t(value) < 0)

@@ -29,34 +29,32 @@ static void decodeSmallCopy(Decoder &d) {
   }
   d.skipCachePolicy();
 
-  d.emit(Instruction::Visible, {}, {to.base, from.base, length},
-         [=](Warp &warp, const Instruction &instruction, LaneMask lanes) {
-           if (warp.source(instruction, 2).undefinedIn(32) & lanes)
-             return warp.failUndefined("decides how much is copied");
-           MemoryPort port(warp);
-           port.defer(warp.copies.enqueue(warp.pc));
-           for (unsigned lane : EachLane{lanes}) {
-             Line line;
-             if (auto wanted =
-                     uint32_t(warp.source(instruction, 2).bits[lane])) {
-               if (wanted > size)
-                 return warp.fail("cp.async is to read " + Twine(wanted) +
-                                  " bytes of " + Twine(size));
-               std::optional<Pointer> source =
-                   resolve(port, warp, instruction, 1, from, lane, size);
-               std::optional<Bytes> bytes =
-                   source ? port.read(*source, wanted) : std::nullopt;
-               if (!bytes)
-                 return Step::Faulted;
-               bytes->copyTo(line.data, line.undefined, wanted);
-             }
-             std::optional<Pointer> target =
-                 resolve(port, warp, instruction, 0, to, lane, size);
-             if (!target || !port.write(*target, size, line.view()))
-               return Step::Faulted;
-           }
-           return Step::Done;
-         });
+  d.emit(
+      Instruction::Visible, {}, {to.base, from.base, length},
+      [=](Warp &warp, const Instruction &instruction, LaneMask lanes) {
+        if (warp.source(instruction, 2).undefinedIn(32) & lanes)
+          return warp.failUndefined("decides how much is copied");
+        MemoryPort port(warp);
+        port.defer(warp.copies.enqueue(warp.pc));
+        for (unsigned lane : EachLane{lanes}) {
+          Line line;
+          if (auto wanted = uint32_t(warp.source(instruction, 2).bits[lane])) {
+            if (wanted > size)
+              return warp.fail("cp.async is to read " + Twine(wanted) +
+                               " bytes of " + Twine(size));
+            std::optional<Pointer> source = port.resolve(1, from, lane, size);
+            std::optional<Bytes> bytes =
+                source ? port.read(*source, wanted) : std::nullopt;
+            if (!bytes)
+              return Step::Faulted;
+            bytes->copyTo(line.data, line.undefined, wanted);
+          }
+          std::optional<Pointer> target = port.resolve(0, to, lane, size);
+          if (!target || !port.write(*target, size, line.view()))
+            return Step::Faulted;
+        }
+        return Step::Done;
+      });
 }
 
 /// Makes the mbarrier's phase stand for the copies so far.
@@ -66,12 +64,12 @@ static void decodeArriveAfterCopies(Decoder &d) {
   d.type();
   Addressing addressing = d.address(d.space());
   d.emit(Instruction::Visible, {}, addressing.base,
-         [=](Warp &warp, const Instruction &instruction, LaneMask lanes) {
+         [=](Warp &warp, const Instruction &, LaneMask lanes) {
            MemoryPort port(warp);
            Stamp copies = {warp.copies.agent, ++warp.copies.committed};
            for (unsigned lane : EachLane{lanes}) {
              std::optional<Pointer> pointer =
-                 resolve(port, warp, instruction, 0, addressing, lane, 8);
+                 port.resolve(0, addressing, lane, 8);
              MBarrier *barrier =
                  pointer ? findMBarrier(warp, *pointer) : nullptr;
              if (!barrier)

@@ -16,15 +16,9 @@
 
 namespace tile::sim {
 
+using u64 = uint64_t;
 using Slots = llvm::SmallVector<Slot, 4>;
 using Words = std::initializer_list<llvm::StringRef>;
-
-/// How an address operand is to be read: `base` is a source of the instruction.
-struct Addressing {
-  Space space = Space::Generic;
-  Slot base = 0;
-  uint64_t offset = 0;
-};
 
 class Decoder {
 public:

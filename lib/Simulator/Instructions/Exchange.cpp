@@ -2,12 +2,11 @@
 
 #include "../Machine/Warp.h"
 #include "Decoder.h"
+#include "Reduction.h"
 
 #include "llvm/ADT/STLExtras.h"
 
 namespace tile::sim {
-
-using u64 = uint64_t;
 
 namespace {
 
@@ -104,8 +103,8 @@ static void decodeVote(Decoder &d) {
 }
 
 static void decodeReduce(Decoder &d) {
-  enum { Add, Min, Max, And, Or, Xor };
-  unsigned operation = d.require({"add", "min", "max", "and", "or", "xor"});
+  auto reduction =
+      Reduction(d.require({"add", "min", "max", "and", "or", "xor"}));
   Type type = d.type();
   if (type.isFloat())
     d.unsupported();
@@ -115,19 +114,9 @@ static void decodeReduce(Decoder &d) {
                    LaneMask partners) {
                  const Register &values = warp.source(instruction, 0);
                  u64 total = values.bits[firstLane(partners)];
-                 for (unsigned lane : EachLane{partners & (partners - 1)}) {
-                   u64 next = values.bits[lane];
-                   if (operation == Min || operation == Max)
-                     total = (type.rank(total) < type.rank(next)) ==
-                                     (operation == Max)
-                                 ? next
-                                 : total;
-                   else
-                     total = operation == Add   ? total + next
-                             : operation == And ? total & next
-                             : operation == Or  ? total | next
-                                                : total ^ next;
-                 }
+                 for (unsigned lane : EachLane{partners & (partners - 1)})
+                   total = reduceIntegers(reduction, type, total,
+                                          values.bits[lane]);
                  return Answer{
                      {total, junkIf(values.undefinedIn(type.bits) & partners)}};
                });

@@ -11,8 +11,6 @@
 
 namespace tile::sim {
 
-using u64 = uint64_t;
-
 Instruction::Compute withRounding(Rounding rounding,
                                   Instruction::Compute compute) {
   if (rounding == Rounding::NearestEven)

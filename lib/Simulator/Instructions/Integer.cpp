@@ -6,8 +6,6 @@
 
 namespace tile::sim {
 
-using u64 = uint64_t;
-
 static Type integerType(Decoder &d, bool mayBePacked = false) {
   Type type = d.type();
   if (type.isFloat() || type.bits < 8 || (type.count > 1 && !mayBePacked))

@@ -140,7 +140,7 @@ Step MBarrierInstruction::execute(Warp &warp, const Instruction &instruction,
   uint64_t answer = 0;
   for (unsigned lane : EachLane{lanes}) {
     std::optional<Pointer> pointer =
-        resolve(port, warp, instruction, 0, addressing, lane, mbarrierBytes);
+        port.resolve(0, addressing, lane, mbarrierBytes);
     if (!pointer)
       return Step::Faulted;
     uint64_t number = warp.source(instruction, 1).bits[lane];

@@ -4,8 +4,6 @@
 
 namespace tile::sim {
 
-using u64 = uint64_t;
-
 Semantics takeSemantics(Decoder &d) {
   Semantics semantics;
   d.take("weak");
@@ -16,6 +14,8 @@ Semantics takeSemantics(Decoder &d) {
                      d.takeAny({"relaxed", "volatile"});
   semantics.reachesOtherClusters = !d.takeAny({"cta", "cluster"});
   d.takeAny({"gpu", "sys"});
+  if (semantics.releases && semantics.reachesOtherClusters)
+    d.builder.noteRelease();
   return semantics;
 }
 
@@ -56,8 +56,7 @@ Step Transfer::load(Warp &warp, const Instruction &instruction,
   std::optional<Pointer> previous;
   std::optional<Bytes> bytes;
   for (unsigned lane : EachLane{lanes}) {
-    std::optional<Pointer> pointer =
-        resolve(port, warp, instruction, 0, addressing, lane, size());
+    std::optional<Pointer> pointer = port.resolve(0, addressing, lane, size());
     if (!pointer)
       return Step::Faulted;
     bool differsByLane =
@@ -92,8 +91,7 @@ Step Transfer::store(Warp &warp, const Instruction &instruction,
     for (unsigned i = 0; i < length; ++i)
       line.store(i * type.bytes(), type.bytes(),
                  warp.source(instruction, 1 + i).get(lane));
-    std::optional<Pointer> pointer =
-        resolve(port, warp, instruction, 0, addressing, lane, size());
+    std::optional<Pointer> pointer = port.resolve(0, addressing, lane, size());
     if (!pointer || !port.write(*pointer, size(), line.view()))
       return Step::Faulted;
   }

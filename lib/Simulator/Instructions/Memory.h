@@ -16,16 +16,6 @@ inline bool needsTurn(const Warp &warp, Semantics semantics, Space space) {
   return semantics.strong && space <= Space::Global && !warp.cluster.hasTurn;
 }
 
-/// `index` is the position of the address's base among the sources.
-inline std::optional<Pointer> resolve(MemoryPort &port, const Warp &warp,
-                                      const Instruction &instruction,
-                                      unsigned index,
-                                      const Addressing &addressing,
-                                      unsigned lane, unsigned alignment) {
-  return port.resolve(addressing.space, warp.source(instruction, index),
-                      addressing.offset, lane, alignment);
-}
-
 /// Checks that `pointer` is an initialised mbarrier, or faults.
 MBarrier *findMBarrier(Warp &warp, Pointer pointer);
 

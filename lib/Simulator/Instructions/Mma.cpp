@@ -106,8 +106,8 @@ static void decodeMatrixTransfer(Decoder &d) {
              matrices[i] = collect(warp.source(instruction, 1 + i), transposes);
            for (unsigned lane = 0; lane < 8 * count; ++lane) {
              Line &row = matrices[lane / 8][lane % 8];
-             std::optional<Pointer> pointer = resolve(
-                 port, warp, instruction, 0, addressing, lane, rowBytes);
+             std::optional<Pointer> pointer =
+                 port.resolve(0, addressing, lane, rowBytes);
              if (!pointer || !port.findBlock(*pointer, rowBytes))
                return Step::Faulted;
              port.actAsWholeWarp();

@@ -59,7 +59,10 @@ void Cluster::start(uint32_t newIndex) {
   releasedClock = barrierClocks[0] = barrierClocks[1] = {};
   acquisitions = {};
   output.clear();
-  staleRead.clear();
+  lateWrites = {};
+  auto known = device.knownLateWrites.find(index);
+  knownLateWrites =
+      known == device.knownLateWrites.end() ? nullptr : &known->second;
   fault.reset();
   random.seed((device.options.seed * 0x9e3779b97f4a7c15 + index) *
                   0x9e3779b97f4a7c15 >>

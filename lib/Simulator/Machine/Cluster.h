@@ -119,8 +119,9 @@ public:
   Clock barrierClocks[2];
   Acquisitions acquisitions;
   std::string output;
-  /// Explains the last load that raced within a block, and so gave junk.
-  std::vector<Fault::Note> staleRead;
+  /// Those found in this run, and those known from an earlier one.
+  LateWrites lateWrites;
+  const LateWrites *knownLateWrites = nullptr;
   std::optional<Fault> fault;
 
 private:

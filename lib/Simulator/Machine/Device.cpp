@@ -32,7 +32,7 @@ Device::Device(const Module::Contents &module, const Kernel &kernel,
       blocksPerCluster(volume(kernel.cluster)),
       parameters(kernel.parameterBytes),
       parameterOrigins(divideCeil(kernel.parameterBytes, sizeof(uint64_t))),
-      global(launch.buffers, module.globalData) {
+      global(launch.buffers, module.globalData, kernel.ordersClusters) {
   for (unsigned axis = 0; axis < 3; ++axis)
     clusterGrid[axis] = launch.grid[axis] / kernel.cluster[axis];
   uint64_t programsPerBlock =

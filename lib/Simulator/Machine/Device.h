@@ -58,6 +58,8 @@ struct Device {
   /// Counts the atomic and volatile writes that changed global memory.
   uint64_t flagChanges = 0;
   std::deque<Picture> pictures;
+  /// By cluster, from an earlier run of the launch.
+  std::map<uint32_t, LateWrites> knownLateWrites;
   /// Set while a launch is run again to find out more about its fault.
   bool explaining = false;
 };

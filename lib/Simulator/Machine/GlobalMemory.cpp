@@ -32,8 +32,9 @@ std::string GlobalMemory::Allocation::describe(uint64_t at) const {
   return name + "[" + itostr(rest) + inner + "]";
 }
 
-GlobalMemory::GlobalMemory(ArrayRef<Buffer> buffers, ArrayRef<uint8_t> data)
-    : moduleData(data) {
+GlobalMemory::GlobalMemory(ArrayRef<Buffer> buffers, ArrayRef<uint8_t> data,
+                           bool ordersClusters)
+    : ordersClusters(ordersClusters), moduleData(data) {
   for (const Buffer &buffer : buffers)
     allocations.push_back(
         {buffer, reinterpret_cast<uintptr_t>(buffer.data), nullptr});
@@ -102,10 +103,6 @@ Origin GlobalMemory::originOf(uint64_t address) const {
   return origin;
 }
 
-static bool writes(GlobalAccess::Kind kind) {
-  return kind == GlobalAccess::Write || kind == GlobalAccess::AtomicWrite;
-}
-
 bool GlobalMemory::admit(const Allocation &allocation,
                          GlobalAccess::Kind kind) {
   Region &region = *allocation.region;
@@ -123,113 +120,50 @@ MutableArrayRef<uint8_t> GlobalMemory::Region::bytesOfPage(size_t page) {
           host + (std::min(start + pageBytes, end) - address)};
 }
 
-void GlobalMemory::History::refine(unsigned to) {
-  if (to >= shift)
-    return;
-  for (std::vector<Cell> &plane : planes) {
-    plane.resize(plane.size() << (shift - to));
-    for (size_t cell = plane.size(); cell-- > 0;)
-      plane[cell] = plane[cell >> (shift - to)];
-  }
-  shift = to;
-}
-
-static bool mayRace(GlobalAccess::Kind a, GlobalAccess::Kind b) {
-  bool bothAtomic =
-      a >= GlobalAccess::AtomicRead && b >= GlobalAccess::AtomicRead;
-  return (writes(a) || writes(b)) && !bothAtomic;
-}
-
-/// Equal values may be written by several clusters, unless one of them has also
-/// written another value: the order of the writes would then matter.
-std::optional<GlobalConflict>
-GlobalMemory::History::record(size_t cell, GlobalAccess::Kind kind,
-                              GlobalAccess by, Follows follows, bool changes) {
-  std::optional<GlobalConflict> stale;
-  bool echoed = false;
-  for (unsigned plane = 0; plane < std::size(planes); ++plane) {
-    auto otherKind = GlobalAccess::Kind(plane);
-    if (planes[plane].empty() || !mayRace(kind, otherKind))
-      continue;
-    bool bothWrite = kind == GlobalAccess::Write && otherKind == kind;
-    for (GlobalAccess &other : planes[plane][cell]) {
-      if (!other.time)
-        continue;
-      bool isOwn = other.cluster == by.cluster;
-      echoed |= other.echoes;
-      by.rewrites |= bothWrite && isOwn && (changes || other.rewrites);
-      if (follows(other)) {
-        // Whatever races with the old access now races with this write.
-        if (kind == GlobalAccess::Write)
-          other = {};
-      } else if (isOwn) {
-        by.echoes |= bothWrite && !changes;
-        if (kind == GlobalAccess::Read)
-          stale = {otherKind, other, 0};
-      } else if (!bothWrite || changes || other.rewrites) {
-        return GlobalConflict{otherKind, other, 0};
-      }
-    }
-  }
-
-  planes[kind].resize(pageBytes >> shift);
-  // Keep accesses of two clusters, so that any later one differs from one.
-  auto &[oldest, newest] = planes[kind][cell];
-  if (!oldest.time || (oldest.cluster == by.cluster && follows(oldest)))
-    oldest = by;
-  else if (oldest.cluster != by.cluster || !newest.time ||
-           newest.cluster == by.cluster)
-    newest = by;
-  return echoed ? std::nullopt : stale;
-}
-
-std::optional<GlobalConflict>
-GlobalMemory::access(const Allocation &allocation, uint64_t address,
-                     uint64_t size, GlobalAccess::Kind kind, GlobalAccess by,
-                     Follows follows, const uint8_t *data) {
+std::optional<GlobalConflict> GlobalMemory::access(const Allocation &allocation,
+                                                   uint64_t address,
+                                                   uint64_t size,
+                                                   const GlobalAccessor &by,
+                                                   const uint8_t *data) {
   Region &region = *allocation.region;
-  if (kind == GlobalAccess::Read && !region.tracksReads)
+  if (by.kind == GlobalAccess::Read && !region.tracksReads)
     return std::nullopt;
 
-  std::optional<GlobalConflict> stale;
+  std::optional<GlobalConflict> found;
   for (uint64_t at = address, end = address + size; at < end;) {
     size_t index = at / pageBytes - region.address / pageBytes;
     Page &page = region.pages[index];
     std::scoped_lock lock(page.mutex);
     if (!page.history)
-      page.history = std::make_unique<History>();
-    History &history = *page.history;
-    if (data && history.original.empty())
-      history.original = region.bytesOfPage(index).vec();
-    history.refine(std::countr_zero(address | size));
+      page.history = std::make_unique<PageHistory>(ordersClusters);
+    if (data && page.original.empty())
+      page.original = region.bytesOfPage(index).vec();
 
-    unsigned length = 1 << history.shift;
+    unsigned length = page.history->refine(std::countr_zero(address | size));
     for (uint64_t pageEnd = std::min(end, alignTo(at + 1, pageBytes));
          at < pageEnd; at += length) {
       uint8_t *host = allocation.host(at);
       const uint8_t *next = data ? data + (at - address) : host;
       size_t same =
           data ? std::mismatch(host, host + length, next).first - host : length;
-      if (auto conflict = history.record(at % pageBytes >> history.shift, kind,
-                                         by, follows, same < length)) {
-        conflict->address = at + same % length;
-        if (conflict->other.cluster != by.cluster)
+      if (auto conflict = page.history->record(at, by, same < length)) {
+        conflict->address += same % length;
+        if (conflict->isFatal)
           return conflict;
-        stale = conflict;
+        found = conflict;
       }
       if (same < length)
         std::memcpy(host, next, length);
     }
   }
-  return stale;
+  return found;
 }
 
 void GlobalMemory::restart() {
   for (Region &region : regions) {
     region.tracksReads |= region.read && region.written;
     for (auto [index, page] : enumerate(region.pages)) {
-      if (page.history)
-        copy(page.history->original, region.bytesOfPage(index).begin());
+      copy(std::exchange(page.original, {}), region.bytesOfPage(index).begin());
       page.history.reset();
     }
   }

@@ -4,9 +4,7 @@
 #define TILE_LIB_SIMULATOR_GLOBALMEMORY_H
 
 #include "../Kernel.h"
-#include "Clock.h"
-
-#include "llvm/ADT/STLFunctionalExtras.h"
+#include "GlobalHistory.h"
 
 #include <atomic>
 #include <deque>
@@ -14,29 +12,8 @@
 
 namespace tile::sim {
 
-struct GlobalAccess {
-  enum Kind : uint8_t { Read, Write, AtomicRead, AtomicWrite };
-
-  uint32_t cluster = 0;
-  /// 0 where there has been no access.
-  Time time = 0;
-  uint32_t warp : 9 = 0;
-  uint32_t pc : 21 = 0;
-  /// The cluster wrote another value here before.
-  uint32_t rewrites : 1 = 0;
-  /// Another warp of the cluster wrote the same value.
-  uint32_t echoes : 1 = 0;
-
-  Stamp stamp() const { return {warp, time}; }
-};
-
-struct GlobalConflict {
-  GlobalAccess::Kind kind;
-  GlobalAccess other;
-  uint64_t address;
-};
-
-/// Finds races between clusters, and can undo all writes. Threads may share it.
+/// Keeps the history of each page, and can undo all writes. Threads may share
+/// it.
 class GlobalMemory {
   struct Region;
 
@@ -57,11 +34,8 @@ public:
     std::string describe(uint64_t at) const;
   };
 
-  /// Says whether an earlier access is ordered before the present one.
-  using Follows = llvm::function_ref<bool(const GlobalAccess &)>;
-
   GlobalMemory(llvm::ArrayRef<Buffer> buffers,
-               llvm::ArrayRef<uint8_t> moduleData);
+               llvm::ArrayRef<uint8_t> moduleData, bool ordersClusters);
 
   /// The allocation that holds the bytes and that the pointer may reach.
   const Allocation *find(uint64_t address, uint64_t size, Origin origin) const;
@@ -76,40 +50,24 @@ public:
   /// must then `restart`.
   bool admit(const Allocation &allocation, GlobalAccess::Kind kind);
 
-  /// Checks and records an access, and for a write stores `data`. A conflict
-  /// within one cluster is returned only for a read that may see a stale value.
+  /// Checks and records an access, and for a write stores `data`. Only a fatal
+  /// conflict cuts it short.
   std::optional<GlobalConflict> access(const Allocation &allocation,
                                        uint64_t address, uint64_t size,
-                                       GlobalAccess::Kind kind, GlobalAccess by,
-                                       Follows follows,
-                                       const uint8_t *data = nullptr);
+                                       const GlobalAccessor &by,
+                                       const uint8_t *data);
 
   /// Undoes all writes and forgets all accesses.
   void restart();
 
 private:
-  static constexpr unsigned pageBytes = 4096;
-
-  /// Two accesses of one kind; from two clusters, if two have made any.
-  using Cell = std::array<GlobalAccess, 2>;
-
-  struct History {
-    /// The base-2 logarithm of the bytes that a cell covers.
-    unsigned shift = 4;
-    /// One for each kind of access; empty until there is one.
-    std::vector<Cell> planes[4];
-    /// The page before its first write.
-    std::vector<uint8_t> original;
-
-    void refine(unsigned to);
-    std::optional<GlobalConflict> record(size_t cell, GlobalAccess::Kind kind,
-                                         GlobalAccess by, Follows follows,
-                                         bool changes);
-  };
+  static constexpr unsigned pageBytes = PageHistory::bytes;
 
   struct Page {
     std::mutex mutex;
-    std::unique_ptr<History> history;
+    std::unique_ptr<PageHistory> history;
+    /// The page before its first write.
+    std::vector<uint8_t> original;
   };
 
   /// Allocations that overlap share a region.
@@ -123,6 +81,7 @@ private:
     llvm::MutableArrayRef<uint8_t> bytesOfPage(size_t page);
   };
 
+  const bool ordersClusters;
   std::vector<uint8_t> moduleData;
   std::vector<Allocation> allocations;
   std::deque<Region> regions;

@@ -50,10 +50,8 @@ static std::array<Origin, warpSize> traceOrigins(Instruction::PointerFlow flow,
                                                  Sources sources) {
   std::array<Origin, warpSize> origins = {};
   if (flow == Instruction::Selects) {
-    for (unsigned lane = 0; lane < warpSize; ++lane) {
-      Origin a = sources[0]->origins[lane], b = sources[1]->origins[lane];
-      origins[lane] = a == b ? a : mixedOrigin;
-    }
+    for (unsigned lane = 0; lane < warpSize; ++lane)
+      origins[lane] = sources[~sources[2]->bits[lane] & 1]->origins[lane];
     return origins;
   }
   for (size_t i = 0; flow != Instruction::NotWide && i < sources.size(); ++i) {

@@ -28,13 +28,16 @@ void MemoryPort::failOutOfBounds(Pointer pointer, unsigned size,
   std::string text = (action + " out of bounds: ").str();
   if (const Allocation *allocation =
           device.global.intended(pointer.address, pointer.origin)) {
-    bool startsInside = allocation->contains(pointer.address, 1);
+    uint64_t end = allocation->address + allocation->bytes,
+             stray = allocation->contains(pointer.address, 1) ? end
+                                                              : pointer.address;
     std::vector<int64_t> extents = allocation->extents();
-    text += allocation->describe(startsInside
-                                     ? allocation->address + allocation->bytes
-                                     : pointer.address) +
-            ", but " + allocation->name + " has " +
-            join(map_range(extents, itostr), "x") + " elements";
+    text += allocation->describe(stray) + ", but " + allocation->name +
+            " has " + join(map_range(extents, itostr), "x") + " elements";
+    // An offset that wraps by accident lands far off. A hash wraps on purpose,
+    // and is then cut down to about the size of its table.
+    constexpr uint64_t near = 1 << 24;
+    pointer.overflowed &= stray - end >= near;
   } else {
     text += "the " + utostr(size) + " bytes at 0x" +
             utohexstr(pointer.address, /*LowerCase=*/true) +
@@ -45,32 +48,30 @@ void MemoryPort::failOutOfBounds(Pointer pointer, unsigned size,
   warp.fail(text);
 }
 
-void MemoryPort::failRace(const Allocation &allocation,
-                          const GlobalConflict &conflict,
-                          GlobalAccess::Kind kind) {
+Step Warp::failRace(const GlobalRace &race, std::vector<Fault::Note> notes) {
   static constexpr StringLiteral verbs[] = {"reads", "writes", "polls",
                                             "atomically updates"};
-  std::string other = device.describeProgram(device.blockId(
-      conflict.other.cluster, conflict.other.warp / device.warpsPerBlock));
-  bool bothWrite = kind == GlobalAccess::Write && conflict.kind == kind;
-  warp.fail("race on " + allocation.describe(conflict.address) +
-                ": this program " + verbs[kind] + " it and " + other + " " +
-                verbs[conflict.kind] + (bothWrite ? " another value" : " it") +
-                ", with no acquire and release to order them",
-            {warp.noteAt(conflict.other.pc,
-                         other + " " + verbs[conflict.kind] + " it here")});
-}
-
-void MemoryPort::explainStaleRead(const Allocation &allocation,
-                                  const GlobalConflict &conflict) {
-  std::string element = allocation.describe(conflict.address);
-  cluster.staleRead = {
-      warp.noteAt(
-          warp.pc,
-          "this load of " + element +
-              " has no defined value: it is in a race with another warp"),
-      warp.noteAt(conflict.other.pc,
-                  "that warp writes here, and no barrier lies between")};
+  const Device &device = cluster.device;
+  const GlobalConflict &conflict = race.conflict;
+  Dim3 otherBlock = device.blockId(conflict.other.cluster,
+                                   conflict.other.warp / device.warpsPerBlock);
+  std::string self = "this program", other = device.describeProgram(otherBlock);
+  StringRef missing = "acquire and release";
+  if (otherBlock == block.id) {
+    self = "warp " + utostr(index);
+    other = "warp " + utostr(conflict.other.warp % device.warpsPerBlock);
+    missing = "barrier";
+  }
+  other += " " + verbs[conflict.kind].str();
+  bool bothWrite =
+      race.kind == GlobalAccess::Write && conflict.kind == race.kind;
+  notes.insert(notes.begin(), noteAt(conflict.other.pc, other + " it here"));
+  pc = race.pc;
+  return fail("race on " + race.allocation->describe(conflict.address) + ": " +
+                  self + " " + verbs[race.kind] + " it and " + other +
+                  (bothWrite ? " another value" : " it") + ", with no " +
+                  missing + " to order them",
+              std::move(notes));
 }
 
 void MemoryPort::failRace(const SharedConflict &conflict, Pointer pointer,

@@ -18,8 +18,8 @@ static constexpr auto allUndefined = [] {
 }();
 
 MemoryPort::MemoryPort(Warp &warp, Semantics semantics)
-    : warp(warp), cluster(warp.cluster), device(cluster.device),
-      semantics(semantics),
+    : warp(warp), instruction(warp.kernel.code[warp.pc]), cluster(warp.cluster),
+      device(cluster.device), semantics(semantics),
       accessor{warp.clock, warp.id, {warp.now(), warp.pc}},
       globalAccess{cluster.index, warp.now().time, warp.id, warp.pc},
       counts(device.options.report) {
@@ -29,7 +29,7 @@ MemoryPort::MemoryPort(Warp &warp, Semantics semantics)
 
 MemoryPort::~MemoryPort() {
   if (counts)
-    cluster.traffic.endInstruction(warp.kernel.code[warp.pc].place,
+    cluster.traffic.endInstruction(instruction.place,
                                    accessor.fencedWarps != 0);
   if (semantics.strong && touchedGlobal && !changedFlag)
     ++cluster.globalPolls;
@@ -81,17 +81,24 @@ std::optional<Bytes> MemoryPort::accessGlobal(Pointer pointer, unsigned size,
                                          other.stamp());
     return other.warp == warp.id || warp.clock.covers(other.stamp());
   };
-  std::optional<GlobalConflict> conflict = device.global.access(
-      *allocation, pointer.address, size, kind, globalAccess, follows, data);
+  GlobalAccessor by{kind, globalAccess, follows};
+  std::optional<GlobalConflict> conflict =
+      device.global.access(*allocation, pointer.address, size, by, data);
+  // The warp's clock does not say when its asynchronous reads are over.
+  if (!conflict && !data && cluster.knownLateWrites && !isAsynchronous())
+    conflict = cluster.knownLateWrites->find(pointer.address, size, by);
   if (!conflict)
     return bytes;
-  if (conflict->other.cluster != cluster.index) {
-    failRace(*allocation, *conflict, kind);
+  GlobalRace race{allocation, kind, warp.pc, *conflict};
+  if (conflict->isFatal) {
+    warp.failRace(race);
     return std::nullopt;
   }
-  // Warps that hold spare copies of a tile load it too, and use nothing of it.
-  // So a race within a block is a fault only if the value comes to matter.
-  explainStaleRead(*allocation, *conflict);
+  if (data) {
+    cluster.lateWrites.add(pointer.address, size, by, warp.clock);
+    return bytes;
+  }
+  warp.racyRead = race;
   return Bytes{bytes.data, allUndefined.data()};
 }
 
@@ -128,7 +135,8 @@ bool MemoryPort::checkPrivate(Pointer pointer, unsigned size,
   return false;
 }
 
-/// What one thread acquires counts for its whole cluster.
+/// What one thread acquires counts for its whole cluster. It orders later
+/// accesses only: the one that acquires could as well have come first.
 void MemoryPort::acquire(Pointer pointer) {
   if (semantics.acquires && !std::exchange(hasAcquired, true))
     warp.clock.join(cluster.releasedClock);
@@ -172,8 +180,13 @@ inline void MemoryPort::count(Pointer pointer, unsigned size, bool isWrite) {
 
 std::optional<Bytes> MemoryPort::read(Pointer pointer, unsigned size) {
   count(pointer, size, /*isWrite=*/false);
-  if (semantics.strong)
+  std::optional<Bytes> bytes = fetch(pointer, size);
+  if (bytes && semantics.strong)
     acquire(pointer);
+  return bytes;
+}
+
+inline std::optional<Bytes> MemoryPort::fetch(Pointer pointer, unsigned size) {
   switch (pointer.space) {
   case Space::Global:
     return accessGlobal(pointer, size, nullptr);
@@ -206,7 +219,6 @@ std::optional<Bytes> MemoryPort::read(Pointer pointer, unsigned size) {
 
 std::optional<Bytes> MemoryPort::readForUpdate(Pointer pointer, unsigned size) {
   updating = true;
-  acquire(pointer);
   if (pointer.space == Space::Global) {
     if (const Allocation *allocation = findAllocation(pointer, size, "atomic"))
       return Bytes{allocation->host(pointer.address), allDefined.data()};
@@ -248,12 +260,13 @@ bool MemoryPort::write(Pointer pointer, unsigned size, Bytes bytes) {
     if (!checkPrivate(pointer, size, warp.kernel.localBytes))
       return false;
     size_t offset = size_t(lane) * warp.kernel.localBytes + pointer.address;
-    std::memcpy(&warp.local[offset], bytes.data, size);
-    std::memcpy(&warp.localUndefined[offset], bytes.undefined, size);
+    bytes.copyTo(&warp.local[offset], &warp.localUndefined[offset], size);
   } else {
     warp.fail("store to a constant or to a parameter of the kernel");
     return false;
   }
+  if (updating)
+    acquire(pointer);
   if (semantics.strong)
     release(pointer);
   return true;

@@ -59,10 +59,10 @@ public:
   /// Leaves the accesses out of the report.
   void uncounted() { counts = false; }
 
-  /// Computes a lane's address, and makes it the lane that accesses.
-  std::optional<Pointer> resolve(Space space, const Register &base,
-                                 uint64_t offset, unsigned lane,
-                                 unsigned alignment);
+  /// Computes a lane's address, and makes it the lane that accesses. `source`
+  /// is the position of the address's base among the instruction's sources.
+  std::optional<Pointer> resolve(unsigned source, const Addressing &addressing,
+                                 unsigned lane, unsigned alignment);
   void actAsWholeWarp() { accessor.access.lane = SharedAccess::WholeWarp; }
 
   /// Only in global memory may `size` exceed 16 or be other than a power of 2.
@@ -84,6 +84,10 @@ private:
 
   const Allocation *findAllocation(Pointer pointer, unsigned size,
                                    llvm::StringRef action);
+  bool isAsynchronous() const {
+    return accessor.fencedWarps || accessor.access.stamp.agent != warp.id;
+  }
+  std::optional<Bytes> fetch(Pointer pointer, unsigned size);
   std::optional<Bytes> accessGlobal(Pointer pointer, unsigned size,
                                     const uint8_t *data);
   void failRace(const SharedConflict &conflict, Pointer pointer,
@@ -91,15 +95,12 @@ private:
   bool checkPrivate(Pointer pointer, unsigned size, size_t available);
   void failMisaligned(Pointer pointer, unsigned alignment);
   void failOutOfBounds(Pointer pointer, unsigned size, llvm::StringRef action);
-  void failRace(const Allocation &allocation, const GlobalConflict &conflict,
-                GlobalAccess::Kind kind);
-  void explainStaleRead(const Allocation &allocation,
-                        const GlobalConflict &conflict);
   void acquire(Pointer pointer);
   void release(Pointer pointer);
   void count(Pointer pointer, unsigned size, bool isWrite);
 
   Warp &warp;
+  const Instruction &instruction;
   Cluster &cluster;
   Device &device;
   const Semantics semantics;
@@ -111,9 +112,12 @@ private:
   ReleaseGraph::Node released = 0;
 };
 
-inline std::optional<Pointer>
-MemoryPort::resolve(Space space, const Register &base, uint64_t offset,
-                    unsigned newLane, unsigned alignment) {
+inline std::optional<Pointer> MemoryPort::resolve(unsigned source,
+                                                  const Addressing &addressing,
+                                                  unsigned newLane,
+                                                  unsigned alignment) {
+  const Register &base = warp.source(instruction, source);
+  Space space = addressing.space;
   lane = newLane;
   if (!semantics.strong)
     accessor.access.lane = lane;
@@ -123,7 +127,7 @@ MemoryPort::resolve(Space space, const Register &base, uint64_t offset,
     warp.failUndefined("is used as an address");
     return std::nullopt;
   }
-  uint64_t address = (value.bits + offset) & significant;
+  uint64_t address = (value.bits + addressing.offset) & significant;
   Pointer pointer = space == Space::Generic ? Pointer::fromGeneric(address)
                                             : Pointer{address, space};
   pointer.origin = base.origins[lane];

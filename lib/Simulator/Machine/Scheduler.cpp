@@ -98,6 +98,8 @@ void Scheduler::retire(Cluster &cluster, Cluster::State state) {
   outcome.steps += cluster.steps;
   if (!cluster.output.empty())
     outcome.output[cluster.index] = std::move(cluster.output);
+  if (!cluster.lateWrites.empty())
+    outcome.lateWrites[cluster.index] = std::move(cluster.lateWrites);
   if (state == Cluster::State::Finished) {
     ++finished;
     idle.push_back(&cluster);

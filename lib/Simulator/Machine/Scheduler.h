@@ -21,6 +21,7 @@ struct Outcome {
   uint64_t steps = 0;
   /// What each cluster printed.
   std::map<uint32_t, std::string> output;
+  std::map<uint32_t, LateWrites> lateWrites;
   TrafficCounter traffic;
 };
 

@@ -35,7 +35,8 @@ unsigned SharedMemory::refine(uint32_t address, unsigned size) {
 }
 
 void SharedMemory::Cell::remember(const SharedAccessor &by) {
-  for (SharedAccess &earlier : reads) {
+  hasAtomics |= by.access.lane == SharedAccess::Atomic;
+  for (SharedAccess &earlier : llvm::reverse(reads)) {
     if (earlier.stamp.agent != by.access.stamp.agent)
       continue;
     bool alongside =
@@ -45,7 +46,7 @@ void SharedMemory::Cell::remember(const SharedAccessor &by) {
       earlier.lane = SharedAccess::SeveralLanes;
     return;
   }
-  reads[by.follows(reads[0]) ? 0 : 1] = by.access;
+  reads.push_back(by.access);
 }
 
 std::optional<SharedConflict>
@@ -55,7 +56,7 @@ SharedMemory::Cell::read(const SharedAccessor &by) {
     // write.
     bool seen = echoes >> by.warp % 32 & 1 ||
                 llvm::any_of(reads, [&](const SharedAccess &other) {
-                  return other.stamp.time && by.follows(other);
+                  return by.follows(other);
                 });
     if (!seen)
       return SharedConflict{SharedConflict::WithWrite, write};
@@ -64,12 +65,13 @@ SharedMemory::Cell::read(const SharedAccessor &by) {
                  {by.fencedWarps + write.stamp.agent, write.stamp.time})) {
     return SharedConflict{SharedConflict::WithUnfencedWrite, write};
   }
-  for (const SharedAccess &other : reads)
-    if (other.lane == SharedAccess::Atomic &&
-        by.access.lane != SharedAccess::Atomic && !by.follows(other))
-      return SharedConflict{SharedConflict::WithWrite, other};
-  if (by.access.lane != SharedAccess::Atomic)
-    remember(by);
+  if (by.access.lane == SharedAccess::Atomic)
+    return std::nullopt;
+  if (hasAtomics)
+    for (const SharedAccess &other : reads)
+      if (other.lane == SharedAccess::Atomic && !by.follows(other))
+        return SharedConflict{SharedConflict::WithWrite, other};
+  remember(by);
   return std::nullopt;
 }
 
@@ -116,7 +118,7 @@ std::optional<SharedConflict> SharedMemory::write(uint32_t address,
       if (isAtomic)
         history.remember(by);
       else
-        history = {by.access, {}, 0};
+        history = {by.access};
       std::memcpy(&data[at], part.data, length);
       std::memcpy(&undefined[at], part.undefined, length);
       continue;

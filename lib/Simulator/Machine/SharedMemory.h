@@ -79,10 +79,11 @@ private:
   /// The history of bytes that have always been accessed together.
   struct Cell {
     SharedAccess write;
-    /// The accesses since: the oldest that is still unordered, and the newest.
-    SharedAccess reads[2];
     /// The warps, modulo 32, that wrote the same value again.
     uint32_t echoes = 0;
+    /// The latest access of each agent since.
+    llvm::SmallVector<SharedAccess, 2> reads;
+    bool hasAtomics = false;
 
     std::optional<SharedConflict> read(const SharedAccessor &by);
     std::optional<SharedConflict> checkReads(const SharedAccessor &by) const;

@@ -49,8 +49,16 @@ Step Warp::fail(const Twine &text, std::vector<Fault::Note> notes) {
   return Step::Faulted;
 }
 
+/// After a load that raced, junk most likely comes from there.
 Step Warp::failUndefined(const Twine &use) {
-  return fail("an uninitialised value " + use, cluster.staleRead);
+  Warp *reader = this;
+  for (Warp &other : cluster.warps)
+    if (!reader->racyRead)
+      reader = &other;
+  if (!reader->racyRead)
+    return fail("an uninitialised value " + use);
+  return reader->failRace(*reader->racyRead,
+                          {noteAt(pc, "what was read " + use)});
 }
 
 Step Warp::failBusyRegister() {

@@ -3,8 +3,7 @@
 #ifndef TILE_LIB_SIMULATOR_WARP_H
 #define TILE_LIB_SIMULATOR_WARP_H
 
-#include "../Kernel.h"
-#include "Clock.h"
+#include "GlobalMemory.h"
 
 #include "llvm/ADT/Twine.h"
 
@@ -38,9 +37,22 @@ struct AsyncQueue {
   bool busy() const { return used > completed; }
 };
 
+/// An access of global memory, and the other that it races with.
+struct GlobalRace {
+  const GlobalMemory::Allocation *allocation;
+  GlobalAccess::Kind kind;
+  uint32_t pc;
+  GlobalConflict conflict;
+};
+
 /// What a warp has to do with other warps; a new block starts it afresh.
 struct WarpSyncState {
   Clock clock;
+  /// The clock at the last fence, which is all that a relaxed arrival passes
+  /// on.
+  Clock fencedClock;
+  /// The last load that gave junk because of a race.
+  std::optional<GlobalRace> racyRead;
   AsyncQueue copies, bulkCopies, wgmmas;
   enum : uint8_t { Running, AtBarrier, Released } barrierState = Running;
   /// The threads that took part in the last barrier, and those that voted true.
@@ -96,6 +108,7 @@ public:
   Step fail(const llvm::Twine &text, std::vector<Fault::Note> notes = {});
   /// `use` completes "an uninitialised value ...".
   Step failUndefined(const llvm::Twine &use);
+  Step failRace(const GlobalRace &race, std::vector<Fault::Note> notes = {});
   Step failBusyRegister();
   Fault::Note noteAt(uint32_t otherPc, const llvm::Twine &text) const;
 

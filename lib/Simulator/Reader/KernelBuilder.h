@@ -4,6 +4,7 @@
 #define TILE_LIB_SIMULATOR_KERNELBUILDER_H
 
 #include "../Kernel.h"
+#include "Syntax.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/Twine.h"
@@ -47,6 +48,7 @@ public:
   Slot newRegister() { return Slot(kernel.numSlots++); }
   /// The carry flag of `add.cc` and its kin.
   Slot carry();
+  void noteRelease() { kernel.ordersClusters = true; }
   Instruction &append(Instruction::Kind kind);
 
   Slot newLabel();

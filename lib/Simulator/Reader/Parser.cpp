@@ -1,12 +1,7 @@
 //===- Parser.cpp - Read PTX text into a syntax tree ----------------------===//
-//
-// After the first error the token stream reads as ended, so that every loop
-// stops and no caller has to check.
-//
-//===----------------------------------------------------------------------===//
 
-#include "Lexer.h"
 #include "Syntax.h"
+#include "TokenStream.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -21,32 +16,13 @@ namespace {
 constexpr unsigned maxNesting = 64;
 constexpr uint64_t maxVariableBytes = 1 << 26;
 
-class Parser {
+class Parser : TokenStream {
 public:
-  Parser(StringRef text, SourceMap &sourceMap)
-      : lexer(text), token(lexer.next()), sourceMap(sourceMap) {}
+  using TokenStream::TokenStream;
 
   Expected<File> parseFile();
 
 private:
-  void fail(const Twine &text);
-  void expected(const Twine &what);
-  StringRef advance();
-  bool at(Token::Kind kind, StringRef text) const {
-    return token.kind == kind && token.text == text;
-  }
-  bool take(Token::Kind kind, StringRef text);
-  bool take(StringRef symbol) { return take(Token::Symbol, symbol); }
-  bool takeDotted(StringRef word) { return take(Token::Dotted, word); }
-  void expect(StringRef symbol);
-  StringRef expect(Token::Kind kind, StringRef what);
-  /// Whether a bracketed sequence goes on; consumes its end if not.
-  bool before(StringRef closing);
-  void skipThrough(StringRef closing);
-  SourceMap::Id addPlace(SourceMap::Entry entry);
-  SourceMap::Id currentPlace();
-
-  uint64_t parseInteger();
   Operand parseNumber();
   Operand parseOperand(unsigned depth = 0);
   std::vector<Operand> parseOperands(StringRef closing, unsigned depth = 0);
@@ -62,88 +38,9 @@ private:
   Block parseBlock(unsigned depth);
   void parseFunction(File &file);
   void parseTopLevel(File &file);
-
-  Lexer lexer;
-  Token token;
-  SourceMap &sourceMap;
-  std::optional<SourceMap::Id> lastLoc;
-  /// The latest `.loc` for each position, which `inlined_at` refers to.
-  std::map<std::tuple<uint64_t, unsigned, unsigned>, SourceMap::Id> locs;
-  std::optional<std::pair<SourceMap::Id, std::string>> error;
 };
 
 } // namespace
-
-void Parser::fail(const Twine &text) {
-  if (!error)
-    error.emplace(currentPlace(), text.str());
-  token.kind = Token::End;
-}
-
-void Parser::expected(const Twine &what) {
-  std::string found = "the end of the PTX";
-  if (token.kind != Token::End) {
-    found = token.kind == Token::Dotted ? "'." : "'";
-    raw_string_ostream(found).write_escaped(token.text.take_front(40)) << "'";
-  }
-  fail("expected " + what + ", but found " + found);
-}
-
-StringRef Parser::advance() {
-  StringRef text = token.text;
-  if (!error)
-    token = lexer.next();
-  return text;
-}
-
-bool Parser::take(Token::Kind kind, StringRef text) {
-  if (!at(kind, text))
-    return false;
-  advance();
-  return true;
-}
-
-void Parser::expect(StringRef symbol) {
-  if (!take(symbol))
-    expected("'" + symbol + "'");
-}
-
-StringRef Parser::expect(Token::Kind kind, StringRef what) {
-  if (token.kind != kind)
-    expected(what);
-  return advance();
-}
-
-bool Parser::before(StringRef closing) {
-  if (token.kind == Token::End)
-    expect(closing);
-  return !error && !take(closing);
-}
-
-void Parser::skipThrough(StringRef closing) {
-  while (before(closing))
-    advance();
-}
-
-SourceMap::Id Parser::addPlace(SourceMap::Entry entry) {
-  sourceMap.entries.push_back(entry);
-  return sourceMap.entries.size() - 1;
-}
-
-SourceMap::Id Parser::currentPlace() {
-  return lastLoc ? *lastLoc : addPlace({{}, token.line, token.column, {}});
-}
-
-uint64_t Parser::parseInteger() {
-  bool negative = take("-");
-  StringRef digits = token.text;
-  digits.consume_back("U");
-  uint64_t value = 0;
-  if (token.kind != Token::Number || digits.getAsInteger(0, value))
-    expected("an integer of at most 64 bits");
-  advance();
-  return negative ? -value : value;
-}
 
 Operand Parser::parseNumber() {
   bool negative = take("-");
@@ -292,32 +189,11 @@ std::vector<Variable> Parser::parseParameters() {
   return parameters;
 }
 
-/// LLVM writes a byte outside ASCII as three octal digits.
-static std::string unescape(StringRef text) {
-  std::string plain;
-  while (!text.empty()) {
-    unsigned code = 0;
-    size_t length = 1;
-    bool escaped = text.size() > 1 && text.consume_front("\\");
-    if (escaped && text.size() >= 3 &&
-        !text.take_front(3).getAsInteger(8, code))
-      length = 3;
-    else if (size_t known = StringRef("btnfr").find(text[0]);
-             escaped && known != StringRef::npos)
-      code = "\b\t\n\f\r"[known];
-    else
-      code = uint8_t(text[0]);
-    plain += char(code);
-    text = text.drop_front(length);
-  }
-  return plain;
-}
-
 void Parser::parseFileName() {
-  std::string &name = sourceMap.files[parseInteger()];
-  name = unescape(expect(Token::String, "a file name"));
+  std::string &name = places.map.files[parseInteger()];
+  name = parseString("a file name");
   if (token.kind == Token::String)
-    name += "/" + unescape(advance());
+    name += "/" + parseString("a file name");
   while (take(","))
     parseInteger();
 }
@@ -328,27 +204,15 @@ SourceMap::Entry Parser::parsePosition() {
 }
 
 void Parser::parseLoc() {
-  auto known = [&](const SourceMap::Entry &entry) -> SourceMap::Id & {
-    auto [it, isNew] =
-        locs.try_emplace({entry.file.value_or(0), entry.line, entry.column});
-    if (isNew)
-      it->second = addPlace(entry);
-    return it->second;
-  };
-  SourceMap::Entry entry = parsePosition();
+  SourceMap::Entry position = parsePosition();
+  std::optional<SourceMap::Entry> inlinedAt;
   while (take(",")) {
     if (expect(Token::Name, "function_name or inlined_at") == "inlined_at")
-      entry.caller = known(parsePosition());
+      inlinedAt = parsePosition();
     else
       parseOperand();
   }
-  // Line 0 marks code merged from several lines; the line before says more.
-  if (entry.line == 0)
-    return;
-  SourceMap::Id &id = known(entry);
-  if (sourceMap.entries[id].caller != entry.caller)
-    id = addPlace(entry);
-  lastLoc = id;
+  places.moveTo(position, inlinedAt);
 }
 
 Statement Parser::parseStatement(unsigned depth) {
@@ -409,7 +273,7 @@ void Parser::parseFunction(File &file) {
     return;
   expect("{");
   function.body = parseBlock(0);
-  lastLoc.reset();
+  places.leaveFunction();
   file.functions.push_back(std::move(function));
 }
 
@@ -456,7 +320,7 @@ Expected<File> Parser::parseFile() {
     else
       advance();
   }
-  return make_error<Fault>(sourceMap.fault(place, text));
+  return make_error<Fault>(places.map.fault(place, text));
 }
 
 Expected<File> parse(StringRef text, SourceMap &sourceMap) {

@@ -3,8 +3,8 @@
 #ifndef TILE_LIB_SIMULATOR_SYNTAX_H
 #define TILE_LIB_SIMULATOR_SYNTAX_H
 
+#include "../SourceMap.h"
 #include "../Types.h"
-#include "tile/Simulator/Simulator.h"
 
 #include "llvm/ADT/SmallVector.h"
 
@@ -12,32 +12,7 @@
 #include <memory>
 #include <vector>
 
-namespace tile::sim {
-
-/// The places that instructions come from.
-class SourceMap {
-public:
-  using Id = uint32_t;
-
-  struct Entry {
-    /// A `.file` number, or nothing for a place in the PTX itself.
-    std::optional<uint64_t> file;
-    unsigned line = 0;
-    unsigned column = 0;
-    std::optional<Id> caller;
-  };
-
-  Location locate(Id id) const;
-  /// A fault at `id`, with a note for each call that led there.
-  Fault fault(Id id, std::string text,
-              std::vector<Fault::Note> notes = {}) const;
-
-  std::string ptxName;
-  std::map<uint64_t, std::string> files;
-  std::vector<Entry> entries;
-};
-
-namespace syntax {
+namespace tile::sim::syntax {
 
 struct Operand {
   enum Kind : uint8_t {
@@ -120,7 +95,6 @@ struct File {
 
 llvm::Expected<File> parse(llvm::StringRef text, SourceMap &sourceMap);
 
-} // namespace syntax
-} // namespace tile::sim
+} // namespace tile::sim::syntax
 
 #endif // TILE_LIB_SIMULATOR_SYNTAX_H

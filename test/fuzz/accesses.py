@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from .dtypes import BF16, BOOL, DTYPES, F16, F32, F64, I32, I64, U32, U64, DType
+from .dtypes import BF16, BOOL, DTYPES, F16, F32, F64, I32, I64, U32, U64, DType, require
 from .tiles import Shape
 from .writer import Writer
 
@@ -198,6 +198,29 @@ def pass_through_memory(w: Writer, name: str) -> None:
         accesses()
 
 
+def through_block_pointers(w: Writer, name: str) -> None:
+    """Stores a block that may hang over the edges of an array, and loads one beside it."""
+    block, dtype = w[name].shape, w[name].dtype
+    require(len(block) > 0, "a scalar")
+    lengths = [w.pick(2 * extent, w.between(1, 2 * extent)) for extent in block]
+    order, strides, span = w.order(len(block)), [0] * len(block), 1
+    for axis in order:
+        strides[axis], span = span, span * w.pick(lengths[axis], -(-lengths[axis] // 16) * 16)
+
+    def numbers(values: list[int]) -> str:
+        return f"({', '.join(map(w.number, values))},)"
+
+    def shift() -> str:
+        return numbers([w.pick(0, 0, extent, w.between(-extent, extent)) for extent in block])
+
+    array = f"{own_part(w, dtype, span)}, {numbers(lengths)}, {numbers(strides)}"
+    pointer = w.let(f"make_block_ptr({array}, {shift()}, {block}, {tuple(order)})", "p")
+    checks = f"boundary_check={tuple(range(len(block)))}"
+    w.write(f"store({pointer}, {name}, {checks})")
+    padding = w.pick("zero", "nan" if dtype.is_float else "zero")
+    w.let(f"load(advance({pointer}, {shift()}), {checks}, padding_option='{padding}')")
+
+
 def atomic(w: Writer, name: str) -> None:
     shape = w[name].shape
     dtype = w.pick(I32, I32, U32, I64, U64, F32, F32, F64, F16, BF16)
@@ -205,9 +228,14 @@ def atomic(w: Writer, name: str) -> None:
     kind = w.pick(*kinds[: 7 if dtype.is_integer else 4 if dtype.bits > 16 else 1])
     value = f"({below(w, name, 3)}).to({dtype})" if dtype.is_float else f"{name}.to({dtype})"
     order = w.pick("", ", sem='relaxed'")
-    is_private = w.chance(0.4)
+    is_private = w.chance(0.55)
     place = window(w, shape, distinct=is_private)
-    if is_private:
+    if is_private and dtype.bits > 16 and w.chance(0.5):
+        pointer = f"{own_part(w, dtype, place.span, 2)} + {place.offsets}"
+        swap = f"cas({pointer}, ({below(w, name, 3)}).to({dtype})"
+        call = swap if dtype.is_integer and w.chance(0.75) else f"xchg({pointer}"
+        w.let(f"atomic_{call}, {name}.to({dtype}){order})")
+    elif is_private:
         pointer = f"{own_part(w, dtype, place.span, 60)} + {place.offsets}"
         w.let(f"atomic_{kind}({pointer}, {value}{order})")
     else:

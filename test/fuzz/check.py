@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from .case import Case, Expectation
+from .dtypes import same
 from .tool import TileRun
 
 
@@ -63,7 +64,7 @@ class Checker:
             if not buffer.is_written:
                 continue
             found = buffer.contents.dtype.decode(np.load(self.folder / f"{name}.out.npy"))
-            wrong = np.flatnonzero(found != buffer.values)
+            wrong = np.flatnonzero(~same(found, buffer.values))
             if wrong.size:
                 at = wrong[:8]
                 return Failure(

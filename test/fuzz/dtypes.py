@@ -18,6 +18,10 @@ def require(condition: Any, what: str) -> None:
         raise Undefined(what)
 
 
+def same(a: Array, b: Array) -> Array:
+    return np.asarray((a == b) | (np.isnan(a) & np.isnan(b)))
+
+
 @dataclass(frozen=True)
 class DType:
     name: str
@@ -59,13 +63,16 @@ class DType:
         return values.astype(self.held_as)
 
     def _round(self, values: Array) -> Array:
+        """Beyond the largest number, an 8-bit float saturates and any other is infinite."""
         wide = values.astype(float)
-        largest = np.abs(wide).max()
-        require(largest < 2.0 ** min(self._bias, 53), "a float too large")
+        require(values.dtype.kind == "f" or np.abs(wide) < 2.0**53, "a double rounding")
         if self.bits == 64:
             return wide
         last_place = np.maximum(np.frexp(wide)[1], 2 - self._bias) - self.digits
-        return np.asarray(np.ldexp(np.rint(np.ldexp(wide, -last_place)), last_place))
+        rounded = np.ldexp(np.rint(np.ldexp(wide, -last_place)), last_place)
+        largest = 448 if self is F8E4M3 else (2 - 2.0 ** (1 - self.digits)) * 2.0**self._bias
+        beyond = np.copysign(largest if self.bits == 8 else np.inf, wide)
+        return np.asarray(np.where(np.abs(rounded) > largest, beyond, rounded))
 
     def encode(self, values: Array) -> Array:
         """The values as memory has them; as unsigned bits, for a type that NumPy lacks."""
@@ -75,7 +82,7 @@ class DType:
             return np.asarray(values.astype("f2").view("u2") >> 8, "u1")
         if self is F8E4M3:
             bits = (values / 256).astype("f2").view("u2")
-            return np.asarray(bits >> 15 << 7 | bits >> 7 & 127, "u1")
+            return np.where(np.isnan(values), 127, bits >> 15 << 7 | bits >> 7 & 127).astype("u1")
         return values.astype(f"f{self.bits // 8}") if self.is_float else values
 
     def decode(self, stored: Array) -> Array:
@@ -85,7 +92,8 @@ class DType:
             return np.asarray(stored.astype("u2") << 8).view("f2")
         if self is F8E4M3:
             bits = stored.astype("u2")
-            return np.asarray((bits >> 7 << 15 | (bits & 127) << 7).view("f2") * 256)
+            numbers = (bits >> 7 << 15 | (bits & 127) << 7).view("f2") * 256
+            return np.where(bits & 127 == 127, np.nan, numbers)
         return stored
 
 
@@ -95,7 +103,8 @@ I8, I16, I32, I64, U8, U16, U32, U64 = INTEGERS
 F8E4M3, F8E5M2 = DType("f8e4m3", 8, 4), DType("f8e5m2", 8, 3)
 F16, BF16 = DType("f16", 16, 11), DType("bf16", 16, 8)
 F32, F64 = DType("f32", 32, 24), DType("f64", 64, 53)
-DTYPES = [BOOL, *INTEGERS, F8E4M3, F8E5M2, F16, BF16, F32, F64]
+FLOATS = [F8E4M3, F8E5M2, F16, BF16, F32, F64]
+DTYPES = [BOOL, *INTEGERS, *FLOATS]
 
 
 def promote(a: DType, b: DType) -> DType:

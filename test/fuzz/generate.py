@@ -4,12 +4,12 @@ import random
 from collections.abc import Callable
 from functools import partial
 
-from . import products
+from . import accesses, products
 from .case import Case, Expectation, evaluate
 from .control import statements, store_unused
-from .dtypes import Undefined, require
+from .dtypes import FLOATS, Undefined, require
 from .indices import indexed_load
-from .statements import COMBINERS, combine, rearrange, slices
+from .statements import COMBINERS, arithmetic, bitcast, combine, float_cast, rearrange, slices
 from .writer import Writer
 
 _EXTENTS = [1, 2, 3, 4, 4, 5, 6, 7, 8, 8, 12, 16, 16, 16, 17, 24, 31, 32, 32, 33, 48, 64, 64, 96]
@@ -19,7 +19,7 @@ _LARGE_EXTENTS = [100, 127, 128, 130, 256, 326, 512, 1000, 1024, 4099]
 def _choose_flags(w: Writer, warps: int) -> list[str]:
     flags = [
         f"--num-warps={warps}",
-        f"--arch={w.either(['sm_90a'], ['sm_80', 'sm_89'])}",
+        f"--arch={w.either(['sm_90a'], ['sm_80', 'sm_86', 'sm_89'])}",
         f"--seed={w.between(0, 999)}",
         w.pick("--checked", "--unchecked"),
         w.either(["", "", "", "", "", "", "--aot"], ["--entries=plain"]),
@@ -56,6 +56,17 @@ def _lanes(w: Writer) -> int:
     return warps
 
 
+def _floats(w: Writer) -> int:
+    """Mostly with NaNs and infinities."""
+    w.extents, w.room, w.specials = w.dice.choices(_EXTENTS, k=2), 512, 0.8
+    shape = w.shape()
+    for _ in range(2):
+        accesses.load(w, shape, w.pick(*FLOATS))
+    for _ in range(6):
+        w.attempt(w.pick(arithmetic, arithmetic, arithmetic, float_cast, bitcast, combine))
+    return w.pick(1, 2, 4)
+
+
 def _indices(w: Writer) -> int:
     w.extents, w.room = [4, 8, 16, 24, 32, 64, 128, 256], 512
     for _ in range(3):
@@ -74,11 +85,12 @@ def _products(write: Callable[[Writer], int], w: Writer) -> int:
 FAMILIES: dict[str, Callable[[Writer], int]] = {
     "general": _general,
     "lanes": _lanes,
+    "floats": _floats,
     "indices": _indices,
     "matmul": partial(_products, products.matmul),
     "attention": partial(_products, products.attention),
 }
-_SHARES = [56, 12, 16, 12, 4]
+_SHARES = [50, 10, 10, 14, 12, 4]
 
 
 def _draft(dice: random.Random, family: str) -> Case:

@@ -7,7 +7,13 @@ import numpy as np
 
 from .dtypes import BF16, BOOL, DTYPES, F16, F32, F64, I8, I32, I64, U32, Array, DType, require
 from .memory import ACCESSES, Choice, Pointer
-from .tiles import Operand, Shape, Tile, typed, unify
+from .tiles import Operand, Shape, Tile, divide, typed, unify
+
+
+def _ordered(t: Tile) -> Array:
+    require(~np.isnan(t.values), "a NaN among what is ordered")
+    return t.values
+
 
 BUILTINS: dict[str, Any] = {
     **{dtype.name: dtype for dtype in DTYPES},
@@ -23,15 +29,17 @@ BUILTINS: dict[str, Any] = {
     "permute": lambda t, order: t.moved(lambda v: v.transpose(order)),
     "trans": lambda t: t.moved(lambda v: v.swapaxes(-1, -2)),
     "flip": lambda t, axis: t.moved(lambda v: np.flip(v, axis)),
-    "sort": lambda t, axis: t.moved(lambda v: np.sort(v, axis)),
+    "sort": lambda t, axis: Tile(np.sort(_ordered(t), axis), t.dtype),
     "abs": lambda t: t.moved(np.abs),
     "floor": lambda t: t.moved(np.floor),
+    "sqrt_rn": lambda t: t.moved(np.sqrt),
+    "div_rn": divide,
     "get_element": lambda t, index: t[index],
     "split": lambda t: (t.moved(lambda v: v[..., 0]), t.moved(lambda v: v[..., 1])),
     "join": lambda a, b: Tile(np.stack([a.values, b.values], -1), a.dtype),
     "cat": lambda a, b, dim: Tile(np.concatenate([a.values, b.values], dim), a.dtype),
-    "argmax": lambda t, axis: Tile(t.values.argmax(axis), I32),
-    "argmin": lambda t, axis: Tile(t.values.argmin(axis), I32),
+    "argmax": lambda t, axis: Tile(_ordered(t).argmax(axis), I32),
+    "argmin": lambda t, axis: Tile(_ordered(t).argmin(axis), I32),
     "xor_sum": lambda t, axis: t.moved(lambda v: np.bitwise_xor.reduce(v, axis)),
 }
 
@@ -58,12 +66,12 @@ def where(condition: Tile, a: Any, b: Any) -> Tile | Choice:
     return Tile(np.where(condition.values, x, y), dtype)
 
 
-def _extreme(choose: Any) -> Callable[[Operand, Operand], Tile]:
-    def apply(a: Operand, b: Operand) -> Tile:
+def _extreme(skipping: Any, propagating: Any) -> Callable[..., Tile]:
+    def apply(a: Operand, b: Operand, propagate_nan: bool = False) -> Tile:
         x, y, dtype = unify(
             *(t.to(F32) if 0 < t.dtype.digits <= 8 else t for t in map(typed, (a, b)))
         )
-        return Tile(choose(x, y), dtype)
+        return Tile((propagating if propagate_nan else skipping)(x, y), dtype)
 
     return apply
 
@@ -71,13 +79,13 @@ def _extreme(choose: Any) -> Callable[[Operand, Operand], Tile]:
 def _reduce_to_extreme(choose: Any) -> Callable[..., Tile]:
     def apply(t: Tile, axis: int | None, keep_dims: bool = False) -> Tile:
         dtype = t.dtype if t.dtype.bits >= 32 else F32 if t.dtype.is_float else I32
-        return Tile(choose(t.values, axis, keepdims=keep_dims), dtype)
+        return Tile(choose.reduce(t.values, axis, keepdims=keep_dims), dtype)
 
     return apply
 
 
-BUILTINS.update(minimum=_extreme(np.minimum), maximum=_extreme(np.maximum))
-BUILTINS.update(min=_reduce_to_extreme(np.min), max=_reduce_to_extreme(np.max))
+BUILTINS.update(minimum=_extreme(np.fmin, np.minimum), maximum=_extreme(np.fmax, np.maximum))
+BUILTINS.update(min=_reduce_to_extreme(np.fmin), max=_reduce_to_extreme(np.fmax))
 
 
 def _require_exact(total: Array, dtype: DType, *terms: Array) -> None:
@@ -113,7 +121,7 @@ def associative_scan(tiles: Any, axis: int, combine: Any, reverse: bool = False)
         return associative_scan((tiles,), axis, lambda a, b: (combine(a, b),), reverse)[0]
     axes = (axis,) * reverse
     dtypes = [t.dtype for t in tiles]
-    rows = [np.flip(t.values, axes).swapaxes(0, axis).copy() for t in tiles]
+    rows = [np.flip(_ordered(t), axes).swapaxes(0, axis).copy() for t in tiles]
     for level in range((len(rows[0]) - 1).bit_length()):
         before = map(Tile, [row[: -(1 << level)] for row in rows], dtypes)
         after = map(Tile, [row[1 << level :] for row in rows], dtypes)

@@ -1,12 +1,12 @@
 """Buffers and pointers, in NumPy."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .dtypes import BOOL, I64, Array, DType, require
+from .dtypes import BOOL, I64, Array, DType, require, same
 from .tiles import Operand, Tile, typed
 
 _NOISE = np.random.default_rng(0).integers(0, 2**62, 2**19)
@@ -22,10 +22,17 @@ class Contents:
     high: int
     seed: int
     unit: int | float = 1
+    has_specials: bool = False
+    """Whether some are NaN or infinite instead."""
 
     def between(self, start: int, stop: int) -> Array:
         noise = _NOISE[self.seed + start : self.seed + stop]
-        return self.dtype.convert((noise % (self.high - self.low + 1) + self.low) * self.unit)
+        values = (noise % (self.high - self.low + 1) + self.low) * self.unit
+        if self.has_specials:
+            values = np.choose(
+                np.minimum(noise >> 58, 4), [np.inf, -np.inf, np.nan, np.nan, values]
+            )
+        return self.dtype.convert(values)
 
 
 class Buffer:
@@ -86,9 +93,38 @@ class Choice:
     second: Pointer
 
 
+@dataclass(frozen=True)
+class BlockPointer:
+    base: Pointer
+    shape: Sequence[Operand]
+    strides: Sequence[Operand]
+    offsets: Sequence[Operand]
+    block_shape: Sequence[int]
+    order: Sequence[int] = ()
+
+    def advance(self, steps: Sequence[Operand]) -> "BlockPointer":
+        return replace(self, offsets=list(_integers(self.offsets) + _integers(steps)))
+
+    def locate(self, boundary_check: Sequence[int] = (), **_: str) -> tuple[Pointer, Tile]:
+        places = np.moveaxis(np.indices(self.block_shape), 0, -1) + _integers(self.offsets)
+        is_inside = (places >= 0) & (places < _integers(self.shape))
+        mask = Tile(is_inside[..., list(boundary_check)].all(-1), BOOL)
+        return self.base + Tile(places @ _integers(self.strides), I64), mask
+
+
+def _integers(scalars: Sequence[Operand]) -> Array:
+    return np.array([int(scalar) for scalar in scalars])
+
+
 def load(
-    pointer: Pointer | Choice, mask: Tile | None = None, other: Operand = 0, **_: object
+    pointer: Pointer | Choice | BlockPointer,
+    mask: Tile | None = None,
+    other: Operand = 0,
+    **options: Any,
 ) -> Tile:
+    if isinstance(pointer, BlockPointer):
+        padding = np.nan if options.get("padding_option") == "nan" else 0
+        return load(*pointer.locate(**options), Tile(padding, pointer.base.buffer.contents.dtype))
     if isinstance(pointer, Choice):
         live, chosen = True if mask is None else mask.values, pointer.condition.values
         second = load(pointer.second, Tile(live & ~chosen, BOOL), other)
@@ -100,11 +136,15 @@ def load(
     return Tile(values, pointer.buffer.contents.dtype)
 
 
-def store(pointer: Pointer, value: Operand, mask: Tile | None = None, **_: object) -> None:
+def store(
+    pointer: Pointer | BlockPointer, value: Operand, mask: Tile | None = None, **options: Any
+) -> None:
+    if isinstance(pointer, BlockPointer):
+        pointer, mask = pointer.locate(**options)
     offsets, live, values = pointer.spread(mask, value)
     pointer.buffer.touch(offsets, pointer.program, writes=True)
     pointer.buffer.values[offsets] = values[live]
-    require(pointer.buffer.values[offsets] == values[live], "two values for one place")
+    require(same(pointer.buffer.values[offsets], values[live]), "two values for one place")
 
 
 @dataclass
@@ -114,21 +154,21 @@ class Descriptor:
     strides: list[Operand]
     block_shape: list[int]
 
-    def _locate(self, corner: list[Operand]) -> tuple[Pointer, Tile]:
-        places = np.moveaxis(np.indices(self.block_shape), 0, -1) + _integers(corner)
-        is_inside = ((places >= 0) & (places < _integers(self.shape))).all(-1)
-        return self.base + Tile(places @ _integers(self.strides), I64), Tile(is_inside, BOOL)
+    def _at(self, corner: list[Operand]) -> BlockPointer:
+        return BlockPointer(self.base, self.shape, self.strides, corner, self.block_shape)
 
     def load(self, corner: list[Operand]) -> Tile:
-        return load(*self._locate(corner))
+        return load(self._at(corner), boundary_check=range(len(corner)))
 
     def store(self, corner: list[Operand], value: Tile) -> None:
-        pointer, mask = self._locate(corner)
-        store(pointer, value, mask)
+        store(self._at(corner), value, boundary_check=range(len(corner)))
 
 
-def _integers(scalars: list[Operand]) -> list[int]:
-    return [int(scalar) for scalar in scalars]
+def _swap(pointer: Pointer, expected: Tile | None, value: Tile, **_: str) -> Tile:
+    require(len(np.unique(pointer.offsets)) == pointer.offsets.size, "two swaps of one place")
+    old = load(pointer)
+    store(pointer, value, None if expected is None else Tile(old.values == expected.values, BOOL))
+    return old
 
 
 def _atomic(combine: Any) -> Callable[..., Tile | None]:
@@ -154,6 +194,10 @@ ACCESSES: dict[str, Any] = {
     "load": load,
     "store": store,
     "make_tensor_descriptor": Descriptor,
+    "make_block_ptr": BlockPointer,
+    "advance": BlockPointer.advance,
+    "atomic_cas": _swap,
+    "atomic_xchg": lambda pointer, value, **_: _swap(pointer, None, value),
     "atomic_add": _atomic(np.add),
     "atomic_min": _atomic(np.minimum),
     "atomic_max": _atomic(np.maximum),

@@ -55,6 +55,7 @@ class Matrix:
         pitch = -(-inner.length // grain) * grain + w.pick(0, 0, grain)
         self.strides = [w.number(pitch), w.pick("1", w.parameter(1))][:: 1 if is_row_major else -1]
         self.is_described = is_row_major and w.chance(0.15)
+        self.is_block = not self.is_described and w.chance(0.12)
         self.base = w.buffer(dtype, 2)
         if w.case.grid[1] > 1:
             self.base += f" + program_id(1) * {w.number(pitch * outer.length)}"
@@ -88,13 +89,23 @@ class Matrix:
         made = f"make_tensor_descriptor({self.base}, {array}, {[rows.block, columns.block]})"
         return f"{made}.{method}({', '.join([f'[{rows.start}, {columns.start}]', *arguments])})"
 
+    def _block_pointer(self) -> str:
+        rows, columns = self.axes
+        array = f"{self.base}, ({rows.bound}, {columns.bound}), ({', '.join(self.strides)})"
+        block = f"({rows.start}, {columns.start}), {(rows.block, columns.block)}"
+        return f"make_block_ptr({array}, {block}, (1, 0))"
+
     def load(self) -> str:
+        if self.is_block:
+            return f"load({self._block_pointer()}, boundary_check=(0, 1))"
         if self.is_described:
             return self._call("load")
         return f"load({self.pointers()}, {self.mask()})"
 
     def store(self, value: str) -> None:
         plain = f"store({self.pointers()}, {value}, {self.mask()})"
+        if self.is_block:
+            plain = f"store({self._block_pointer()}, {value}, boundary_check=(0, 1))"
         self.w.write(self._call("store", value) if self.is_described else plain)
 
 
@@ -144,7 +155,7 @@ class Factor:
         w, mask = self.matrix.w, self.matrix.mask(self.wrapped)
         other = w.pick(*[""] * 8, ", 0", ", 0", ", 1") if mask != "None" else ""
         pointers = self.moving or self.matrix.pointers(self.wrapped)
-        is_described = self.matrix.is_described
+        is_described = self.matrix.is_described or self.matrix.is_block
         name = w.let(
             self.matrix.load() if is_described else f"load({pointers}, {mask}{other})", "t"
         )

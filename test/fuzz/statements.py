@@ -6,7 +6,21 @@ from typing import Any
 
 from . import accesses
 from .accesses import along, any_dtype, below, fits, small_scalar
-from .dtypes import BF16, BOOL, F8E4M3, F8E5M2, F16, F32, F64, I8, I32, DType, require
+from .dtypes import (
+    BF16,
+    BOOL,
+    DTYPES,
+    F8E4M3,
+    F8E5M2,
+    F16,
+    F32,
+    F64,
+    FLOATS,
+    I8,
+    I32,
+    DType,
+    require,
+)
 from .tiles import Shape, Tile
 from .writer import Writer
 
@@ -62,6 +76,15 @@ def new_indices(w: Writer) -> None:
     w.let(w.pick(" + ".join([*terms, "pid"]), terms[0], filled, small_scalar(w, 9)))
 
 
+def _rounded_exactly(w: Writer, a: str) -> str:
+    if w.chance(0.25):
+        return f"sqrt_rn({a}.to(f32))"
+    dtype = w.pick(F32, F64)
+    b = operand(w, w[a].shape, dtype)
+    form = "div_rn({}, {})" if dtype is F32 else "{} / {}"
+    return form.format(f"{a}.to({dtype})", f"where({b} == 0, 3, {b})")
+
+
 def arithmetic(w: Writer) -> None:
     a = some(w, lambda t: True)
     shape, dtype = w[a].shape, w[a].dtype
@@ -77,7 +100,8 @@ def arithmetic(w: Writer) -> None:
     if dtype is not BOOL:
         forms += [f"{w.pick('minimum', 'maximum')}({a}, {b})", f"abs({a})"]
     if dtype.is_float:
-        forms += [f"floor({a})"]
+        forms += [f"floor({a})", f"{w.pick('minimum', 'maximum')}({a}, {b}, propagate_nan=True)"]
+        forms += [_rounded_exactly(w, a)]
     else:
         forms += [f"{a} {w.pick('&', '|', '^')} {b}", f"~{a}"]
     if dtype.is_integer:
@@ -89,6 +113,18 @@ def arithmetic(w: Writer) -> None:
 def cast(w: Writer) -> None:
     a, dtype = some(w), any_dtype(w)
     w.let(w.pick(f"{a}.to({dtype})", converted(w, a, dtype)))
+
+
+def bitcast(w: Writer) -> None:
+    a = some(w, lambda t: t.dtype is not BOOL)
+    dtype = w.pick(*(other for other in DTYPES if other.bits == w[a].dtype.bits))
+    if w[a].dtype.is_float:
+        a = f"where(abs({a}) > 0, {a}, 3)"
+    w.let(f"{a}.to({dtype}, bitcast=True)")
+
+
+def float_cast(w: Writer) -> None:
+    w.let(f"{some(w, lambda t: t.dtype.is_float)}.to({w.pick(*FLOATS)})")
 
 
 def reshape(w: Writer) -> None:
@@ -239,7 +275,12 @@ def product(w: Writer) -> None:
 
 
 def memory(w: Writer) -> None:
-    access = w.pick(accesses.store, accesses.pass_through_memory, accesses.atomic)
+    access = w.pick(
+        accesses.store,
+        accesses.pass_through_memory,
+        accesses.through_block_pointers,
+        accesses.atomic,
+    )
     access(w, some(w, lambda t: True))
 
 
@@ -248,11 +289,12 @@ STATEMENTS: dict[Callable[[Writer], None], int] = {
     new_indices: 1,
     arithmetic: 8,
     cast: 2,
+    bitcast: 1,
     reshape: 2,
     rearrange: 4,
     slices: 3,
     gather: 1,
     combine: 4,
     product: 2,
-    memory: 3,
+    memory: 4,
 }

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .dtypes import BOOL, F32, I32, Array, DType, promote, require
+from .dtypes import BOOL, F32, F64, I32, Array, DType, promote, require, same
 
 Shape = tuple[int, ...]
 
@@ -21,8 +21,15 @@ class Tile:
         self.dtype = dtype
         self.shape: Shape = self.values.shape
 
-    def to(self, dtype: DType) -> "Tile":
-        return self if dtype is self.dtype else Tile(self.values, dtype)
+    def to(self, dtype: DType, bitcast: bool = False) -> "Tile":
+        if not bitcast:
+            return self if dtype is self.dtype else Tile(self.values, dtype)
+        require(dtype.bits == self.dtype.bits, "another size")
+        require(not self.dtype.is_float or np.abs(self.values) > 0, "the bits of a zero or a NaN")
+        stored_as = dtype.encode(np.zeros(1, dtype.held_as)).dtype
+        values = dtype.decode(self.dtype.encode(self.values.ravel()).view(stored_as))
+        require(same(dtype.convert(values), values), "an infinity in 8 bits")
+        return Tile(values.reshape(self.shape), dtype)
 
     def moved(self, move: Callable[[Array], Any]) -> "Tile":
         return Tile(move(self.values), self.dtype)
@@ -58,6 +65,10 @@ class Tile:
         require(self.dtype is not BOOL, "arithmetic on bool")
         return self.moved(np.negative)
 
+    def __truediv__(self, other: "Tile") -> "Tile":
+        require(self.dtype is F64, "an approximate quotient")
+        return divide(self, other)
+
     def __invert__(self) -> "Tile":
         require(not self.dtype.is_float, "bits of a float")
         return self.moved(np.invert)
@@ -85,12 +96,18 @@ def unify(a: Tile, b: Tile) -> tuple[Array, Array, DType]:
     return a.to(dtype).values, b.to(dtype).values, dtype
 
 
-def _divide(x: Array, y: Array) -> Array:
+def divide(a: Tile, b: Tile) -> Tile:
+    require(a.dtype is b.dtype and a.dtype in (F32, F64), "mixed types")
+    require(b.values != 0, "the sign of a zero")
+    return Tile(a.values / b.values, a.dtype)
+
+
+def _quotient(x: Array, y: Array) -> Array:
     return np.asarray((x - np.fmod(x, y)) // y)
 
 
 _ARITHMETIC = {"add": np.add, "sub": np.subtract, "mul": np.multiply}
-_DIVISIONS: dict[str, Any] = {"floordiv": _divide, "mod": np.fmod}
+_DIVISIONS: dict[str, Any] = {"floordiv": _quotient, "mod": np.fmod}
 _SHIFTS = {"lshift": np.left_shift, "rshift": np.right_shift}
 _BITWISE = {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}
 _OPERATORS: dict[str, Any] = _ARITHMETIC | _DIVISIONS | _SHIFTS | _BITWISE
@@ -112,7 +129,7 @@ def _operate(name: str, left: Operand, right: Operand) -> Tile:
     if name == "mul" and dtype.is_float:
         # A product of doubles is exact if both factors have half a double's digits.
         are_short = all((np.ldexp(np.frexp(v)[0], 26) % 1 == 0).all() for v in (x, y))
-        Tile.rounded_products += not (are_short and (result.values == exact).all())
+        Tile.rounded_products += not (are_short and (result.values - exact == 0).all())
     return result
 
 

@@ -26,6 +26,8 @@ class Writer:
         """The most elements in a tile."""
         self.is_regular = False
         """Whether to keep to what Hopper's copy engine can move, which chance alone rarely does."""
+        self.specials = 0.15
+        """The share of float buffers that have NaNs and infinities."""
         self.lines: list[str] = []
         self.variables: list[str] = []
         self.counters: list[str] = []
@@ -78,6 +80,7 @@ class Writer:
     def buffer(self, dtype: DType, limit: int | None = None) -> str:
         """A pointer parameter to numbers whose magnitude is at most `limit`."""
         unit: float = 1
+        has_specials = limit is None and dtype.is_float and self.chance(self.specials)
         if limit is None and dtype.is_float and self.chance(0.3):
             limit, unit = 2**24, self.pick(2.0**-20, 2.0**-20, 2.0**-30)
         if limit is None:
@@ -88,7 +91,7 @@ class Writer:
             low, high = 0, 2 * limit
         name = self.name("x")
         self.case.buffers[name] = contents = Contents(
-            dtype, low, high, self.between(0, 2**17), unit
+            dtype, low, high, self.between(0, 2**17), unit, has_specials
         )
         self.scope[name] = Pointer(Buffer(contents), 0, np.array(0))
         return name

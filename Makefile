@@ -2,6 +2,7 @@
 # make test       build, then run every test
 # make lint       check formatting, and run clang-tidy, ruff and mypy
 # make sanitize   run all tests but Python's under AddressSanitizer and UndefinedBehaviorSanitizer
+# make fuzz       run libFuzzer on each of READERS for FUZZ_SECONDS, under the same sanitizers
 # make docs       regenerate the reference of ops and passes
 # make install    install under PREFIX
 #
@@ -9,13 +10,17 @@
 
 BUILD ?= build
 PREFIX ?= /usr/local
+READERS ?= source ptx npy
+FUZZ_SECONDS ?= 900
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .ONESHELL:
 .SILENT:
-.PHONY: build demo test lint sanitize docs install clean
+.PHONY: build demo test lint sanitize fuzz docs install clean
 
 PURPOSE = build
+TARGETS = all
+SANITIZE = -DTILE_SANITIZE=ON -DCMAKE_CXX_FLAGS_RELEASE=-O1
 ENTER = source "$(abspath $(BUILD))/env.sh"
 
 build:
@@ -24,7 +29,7 @@ build:
 	cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING $(CMAKE_FLAGS) \
 	  -DPython_EXECUTABLE="$$TILE_BUILD_DIR/venv/bin/python" \
 	  -DCMAKE_CXX_COMPILER_LAUNCHER="$$(command -v ccache || true)"
-	cmake --build "$(BUILD)" --parallel "$$(nproc)"
+	cmake --build "$(BUILD)" --parallel "$$(nproc)" --target $(TARGETS)
 
 # Each example's first run command is in its opening comment.
 demo: build
@@ -56,10 +61,16 @@ lint: build
 
 # Python and the C programs that the tests build cannot load a sanitized library. LLVM's own
 # libraries are not instrumented, so they do not keep up the marks on containers and arenas.
-sanitize: export ASAN_OPTIONS = allow_user_poisoning=0:detect_container_overflow=0:allocator_may_return_null=1
+sanitize fuzz: export ASAN_OPTIONS = allow_user_poisoning=0:detect_container_overflow=0:allocator_may_return_null=1
 sanitize:
 	$(MAKE) test BUILD="$(BUILD)-sanitize" PURPOSE=sanitize PYTEST_FLAGS=--ignore=test/python \
-	  CMAKE_FLAGS="-DTILE_SANITIZE=ON -DCMAKE_CXX_FLAGS_RELEASE=-O1"
+	  CMAKE_FLAGS="$(SANITIZE)"
+
+fuzz:
+	$(MAKE) build BUILD="$(BUILD)-fuzz" PURPOSE=sanitize TARGETS="$(READERS:%=fuzz-%)" \
+	  CMAKE_FLAGS="$(SANITIZE) -DTILE_FUZZ=ON"
+	source "$(abspath $(BUILD))-fuzz/env.sh"
+	for reader in $(READERS); do test/fuzz-reader.sh $$reader $(FUZZ_SECONDS); done
 
 docs: build
 	$(ENTER)

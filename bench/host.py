@@ -18,8 +18,9 @@ from triton.backends.compiler import GPUTarget
 import tilec
 
 from . import EXAMPLES, triton_kernels
+from .growing import GROWING
 
-REPEATS = 3
+REPEATS = 5
 
 # Types of the run-time parameters (`:16` promises a multiple of 16), constants, and warps.
 COMPILED: dict[str, tuple[list[str], dict[str, Any], int]] = {
@@ -130,33 +131,13 @@ def _triton_compile(name: str) -> tuple[float, str]:
     return (reports[0].ir_initialization + lowering) / 1e3, ptx
 
 
-def _program(kernels: int = 1, statements: int = 20, elements: int = 512) -> str:
-    """Each statement loads from its own place and feeds the next, so none can be dropped."""
-    lines = []
-    for kernel in range(kernels):
-        lines += [
-            "@kernel",
-            f"def chain{kernel}(x: ptr[f32], out: ptr[f32], n: i32):",
-            f"    at = program_id(0) * {elements} + arange(0, {elements})",
-            f"    value = full(({elements},), {kernel}, f32)",
-            *(
-                f"    value = value * value + load(x + {i} * n + at, at < n)"
-                for i in range(statements)
-            ),
-            "    store(out + at, value, at < n)",
-        ]
-    return "\n".join(lines) + "\n"
-
-
-GROWING = {"statements": 50, "kernels": 5, "elements": 1024}
-
-
 def _growth(tile_opt: str, what: str) -> dict[str, object]:
     results: dict[str, object] = {}
+    count, write = GROWING[what]
     with tempfile.TemporaryDirectory() as folder:
-        for size in GROWING[what], 10 * GROWING[what]:
-            source = Path(folder, "chain.tile")
-            source.write_text(_program(**{what: size}))
+        for size in count, 10 * count:
+            source = Path(folder, "growing.tile")
+            source.write_text(write(size))
             results[str(size)] = _run(tile_opt, source)
     return results
 

@@ -342,21 +342,6 @@ Values Emitter::ptx(const Ptx &statement) {
                         statement.isPure);
 }
 
-Value Emitter::call(StringRef name, Type result, ValueRange arguments) {
-  auto type = LLVM::LLVMFunctionType::get(
-      result ? result : LLVM::LLVMVoidType::get(getContext()),
-      llvm::to_vector(arguments.getTypes()));
-  auto module = function->getParentOfType<ModuleOp>();
-  if (!module.lookupSymbol(name)) {
-    auto top = OpBuilder::atBlockBegin(module.getBody());
-    LLVM::LLVMFuncOp::create(top,
-                             getLoc()->findInstanceOf<FileLineColLoc>()
-                                 ?: Location(getUnknownLoc()),
-                             name, type);
-  }
-  return LLVM::CallOp::create(*this, type, name, arguments).getResult();
-}
-
 Value Emitter::shuffle(Value value, Value lane, bool isXor) {
   Type type = value.getType();
   Value bits = bitcast(value, getIntegerType(type.getIntOrFloatBitWidth()));

@@ -92,8 +92,6 @@ public:
   Values inlineAssembly(llvm::StringRef text, llvm::StringRef constraints,
                         mlir::TypeRange results, mlir::ValueRange inputs,
                         bool isPure);
-  /// Declares `name` if need be.
-  Value call(llvm::StringRef name, Type result, mlir::ValueRange arguments);
   Value shuffle(Value value, Value lane, bool isXor);
 
   mlir::Block *newBlock(mlir::TypeRange arguments = {});

@@ -223,6 +223,26 @@ Value Thread::sharedAddress(Operation *owner, StringRef offset) {
   return add(sharedBase, getIntAttr(owner, offset));
 }
 
+Value Thread::call(StringRef name, Type result, ValueRange arguments) {
+  auto type = LLVM::LLVMFunctionType::get(
+      result ? result : LLVM::LLVMVoidType::get(getContext()),
+      llvm::to_vector(arguments.getTypes()));
+  auto module = function->getParentOfType<ModuleOp>();
+  auto callee = module.lookupSymbol<LLVM::LLVMFuncOp>(name);
+  Location place =
+      getLoc()->findInstanceOf<FileLineColLoc>() ?: Location(getUnknownLoc());
+  if (!callee) {
+    auto top = OpBuilder::atBlockBegin(module.getBody());
+    LLVM::LLVMFuncOp::create(top, place, name, type);
+  } else if (callee.getFunctionType() != type &&
+             !std::exchange(hasFailed, true)) {
+    InFlightDiagnostic error = mlir::emitError(place)
+                               << name << " is called with two sets of types";
+    error.attachNote(callee.getLoc()) << "the other call is here";
+  }
+  return LLVM::CallOp::create(*this, type, name, arguments).getResult();
+}
+
 Location Thread::sourceOf(Operation *op) {
   auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
   auto outer =

@@ -71,6 +71,9 @@ public:
   void barrier();
   Value sharedAddress(mlir::Operation *owner,
                       llvm::StringRef offset = attr::kOffset);
+  /// Declares `name` if need be.
+  Value call(llvm::StringRef name, mlir::Type result,
+             mlir::ValueRange arguments);
   /// The file, line and column of an op, as debug information.
   mlir::Location sourceOf(mlir::Operation *op);
 

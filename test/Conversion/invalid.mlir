@@ -39,3 +39,15 @@ func.func @no_such_operand(%x: f32) {
   %0 = tile.asm "mov.b32 $0, $5;", "=f,f" pack 1(%x) : (f32) -> f32
   return
 }
+
+// -----
+
+func.func @two_types(%p: !tile.ptr<f32>, %x: f32, %wide: f64) {
+  // expected-note @+1 {{the other call is here}}
+  %0 = tile.extern "__nv_sinf"(%x) : (f32) -> f32
+  // expected-error @+1 {{__nv_sinf is called with two sets of types}}
+  %1 = tile.extern "__nv_sinf"(%wide) : (f64) -> f32
+  %2 = arith.addf %0, %1 : f32
+  tile.store %p, %2 : !tile.ptr<f32>
+  return
+}

@@ -223,7 +223,7 @@ Value Thread::sharedAddress(Operation *owner, StringRef offset) {
   return add(sharedBase, getIntAttr(owner, offset));
 }
 
-Value Thread::call(StringRef name, Type result, ValueRange arguments) {
+Value Thread::call(StringRef name, mlir::Type result, ValueRange arguments) {
   auto type = LLVM::LLVMFunctionType::get(
       result ? result : LLVM::LLVMVoidType::get(getContext()),
       llvm::to_vector(arguments.getTypes()));

@@ -130,3 +130,42 @@ def test_a_product_loop_may_start_from_another_kind_of_product(run):
     """
     run(kernel, a=a, c=c, K=64)
     np.testing.assert_array_equal(c, a @ a + a @ a.T)
+
+
+@pytest.mark.parametrize("seed", range(3))
+class TestUpdateInPlaceThroughTwoParameters:
+    """A warp must not read an element after another has stored its new value."""
+
+    def test_as_an_index(self, run, seed):
+        x, table = np.arange(16, dtype=np.int32), np.arange(16, dtype=np.int32) + 10**6
+        kernel = """
+            @kernel(grid=1)
+            def k(x, out, table):
+                store(out + arange(0, 16), load(table + load(x + arange(0, 16))))
+        """
+        run(kernel, f"--seed={seed}", x=x, out="@x", table=table)
+        np.testing.assert_array_equal(x, table)
+
+    def test_a_scalar_that_all_warps_use(self, run, seed):
+        x, spread = np.array([5], np.int32), np.zeros(128, np.int32)
+        kernel = """
+            @kernel(grid=1)
+            def k(x, out, spread):
+                old = load(x)
+                store(out, old + 1)
+                store(spread + arange(0, 128), old)
+        """
+        run(kernel, f"--seed={seed}", x=x, out="@x", spread=spread)
+        assert x[0] == 6 and (spread == 5).all()
+
+    def test_in_two_layouts(self, run, seed):
+        x, old = np.arange(512, dtype=np.int32), np.zeros(512, np.int32)
+        kernel = """
+            @kernel(grid=1)
+            def k(x, out, old):
+                values = load(x + arange(0, 512))
+                store(out + arange(0, 256)[:, None] + 256 * arange(0, 2)[None, :], -1)
+                store(old + arange(0, 512), values)
+        """
+        run(kernel, f"--seed={seed}", x=x, out="@x", old=old)
+        assert (x == -1).all() and (old == np.arange(512)).all()

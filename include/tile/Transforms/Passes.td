@@ -147,7 +147,8 @@ def AllocateShared : Tile_Pass<"allocate-shared"> {
 def InsertBarriers : Tile_Pass<"insert-barriers"> {
   let summary = "Order conflicting accesses of different threads";
   let description = [{
-    Expects offsets. Covers shared memory, and global memory through one parameter.
+    Expects offsets. Covers shared memory, global memory through one parameter,
+    and a load and a store through two that could be an update in place.
   }];
 }
 

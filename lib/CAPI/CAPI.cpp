@@ -65,7 +65,7 @@ tilec_error *tilec_compile(const char *source, const char *path,
   if (!compilation)
     return toC(compilation.takeError());
   *module =
-      new tilec_module{compilation->text(Stage::PTX),
+      new tilec_module{compilation->text,
                        formatv("{0:2}\n", toJSON(compilation->description)),
                        compilation->getMessages(),
                        {}};

@@ -209,7 +209,7 @@ static void writeImageData(const Compilation &compilation, StringRef program,
   unsigned arch = compilation.description.arch;
   os << "\nstatic const unsigned char " << program << "_ptx" << arch
      << "[] = {";
-  for (auto [i, c] : enumerate(compilation.text(Stage::PTX)))
+  for (auto [i, c] : enumerate(compilation.text))
     os << (i % kBytesPerLine ? "" : "\n") << unsigned{uint8_t(c)} << ',';
   os << "0};\nstatic const tilec1_entry " << program << "_entries" << arch
      << "[] = {\n";
@@ -246,7 +246,7 @@ Expected<std::string> writeCHeader(ArrayRef<Compilation> compilations,
     if (!equal(kernels, compilation.description.kernels, haveSameInterface))
       return fail("the kernels' parameters differ between architectures; write "
                   "a header for each");
-    identity += compilation.text(Stage::PTX);
+    identity += compilation.text;
   }
   std::string program = "tilec1_" + utohexstr(xxh3_64bits(identity), true);
 

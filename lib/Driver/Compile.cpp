@@ -36,13 +36,7 @@ private:
   void applyOptions();
   LogicalResult runPasses(bool lowers);
   LogicalResult runStages();
-  bool isKept(Stage stage) const {
-    return stage == options.stage || options.keepStages;
-  }
-  std::string &text(Stage stage) {
-    return result.texts[static_cast<size_t>(stage)];
-  }
-  void keepIR(Stage stage);
+  void printIR();
 
   const CompileOptions &options;
   Compilation result;
@@ -180,16 +174,13 @@ LogicalResult Compiler::runPasses(bool lowers) {
   return passes.run(*module);
 }
 
-void Compiler::keepIR(Stage stage) {
-  if (!isKept(stage))
-    return;
+void Compiler::printIR() {
   OpPrintingFlags flags;
   if (options.locations)
     flags.enableDebugInfo();
-  text(stage).clear();
-  llvm::raw_string_ostream os(text(stage));
+  llvm::raw_string_ostream os(result.text);
   module->print(os, flags);
-  if (!text(stage).ends_with('\n'))
+  if (!result.text.ends_with('\n'))
     os << '\n';
 }
 
@@ -198,32 +189,28 @@ LogicalResult Compiler::runStages() {
       module->getOps<func::FuncOp>().empty() && !module->getBody()->empty();
   if (!isLowered)
     applyOptions();
-  if (options.stage == Stage::Tile && failed(runPasses(/*lowers=*/false)))
+  if (failed(runPasses(/*lowers=*/!isLowered && options.stage > Stage::Tile)))
     return failure();
-  keepIR(Stage::Tile);
+  if (options.stage <= Stage::NVVM)
+    printIR();
   if (options.stage == Stage::Tile)
     return success();
 
-  if (failed(runPasses(!isLowered)))
-    return failure();
   FailureOr<LaunchDescription> description = getLaunchDescription(*module);
   if (failed(description))
     return failure();
   if (description->kernels.empty())
     return module->emitError("the module has no kernel");
   result.description = std::move(*description);
-  keepIR(Stage::NVVM);
+  if (options.stage == Stage::NVVM)
+    return success();
 
-  for (auto [stage, assembly] : {std::pair(Stage::LLVM, Assembly::LLVM),
-                                 std::pair(Stage::PTX, Assembly::PTX)}) {
-    if (stage > options.stage || !isKept(stage))
-      continue;
-    FailureOr<std::string> code = translate(*module, assembly, findLibdevice);
-    if (failed(code))
-      return failure();
-    text(stage) = stage == Stage::PTX ? finishPtx(*code, result.description)
-                                      : std::move(*code);
-  }
+  bool isPtx = options.stage == Stage::PTX;
+  FailureOr<std::string> code =
+      translate(*module, isPtx ? Assembly::PTX : Assembly::LLVM, findLibdevice);
+  if (failed(code))
+    return failure();
+  result.text = isPtx ? finishPtx(*code, result.description) : std::move(*code);
   return success();
 }
 

@@ -23,8 +23,7 @@ static uint64_t getOffsetBytes(const Buffer &buffer) {
 static std::unique_ptr<Kernel> makeKernel(const Compilation &compilation,
                                           std::string cubin) {
   return std::make_unique<Kernel>(compilation.description.kernels.front(),
-                                  compilation.text(Stage::PTX),
-                                  std::move(cubin));
+                                  compilation.text, std::move(cubin));
 }
 
 namespace {
@@ -57,7 +56,7 @@ public:
     if (findPtxas().empty())
       return makeKernel(compilation, {});
     Expected<Cubin> cubin =
-        assemble(compilation.text(Stage::PTX), compilation.description.arch);
+        assemble(compilation.text, compilation.description.arch);
     if (!cubin)
       return cubin.takeError();
     return makeKernel(compilation, std::move(cubin->bytes));
@@ -105,6 +104,7 @@ public:
     constexpr Align kAlignment = Align::Constant<256>();
     copies.clear();
     views.clear();
+    steps.reset();
     std::vector<uint64_t> addresses;
     for (const Buffer &buffer : buffers) {
       const Array &array = buffer.array;
@@ -138,20 +138,23 @@ public:
     showProgress("");
     if (!result)
       return result.takeError();
-    return result->value_or(sim::Result());
+    sim::Result done = result->value_or(sim::Result());
+    steps = done.steps;
+    return done;
   }
 
   Expected<double> measure(const Kernel &kernel, ArrayRef<Argument> arguments,
                            const Grid &grid) override {
     SaveAndRestore<raw_ostream *> quiet(options.output, &nulls());
-    Expected<sim::Result> result = run(kernel, arguments, grid);
-    if (!result)
-      return result.takeError();
-    return static_cast<double>(result->steps);
+    // A second launch would start from what the first left in the buffers.
+    if (!steps)
+      if (Error error = run(kernel, arguments, grid).takeError())
+        return error;
+    return static_cast<double>(*steps);
   }
 
-  std::string describe(double steps) const override {
-    return formatv("{0:f0} simulated steps", steps);
+  std::string describe(double cost) const override {
+    return formatv("{0:f0} simulated steps", cost);
   }
 
 private:
@@ -159,6 +162,8 @@ private:
   unsigned maxBlocks;
   std::vector<std::unique_ptr<WritableMemoryBuffer>> copies;
   std::vector<sim::Buffer> views;
+  /// Of the launch since the last upload.
+  std::optional<uint64_t> steps;
 };
 
 } // namespace

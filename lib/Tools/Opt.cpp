@@ -112,7 +112,7 @@ Expected<std::string> Opt::runPasses() {
     Expected<Compilation> compilation = compileInput();
     if (!compilation)
       return compilation.takeError();
-    input = MemoryBuffer::getMemBufferCopy(compilation->text(Stage::Tile));
+    input = MemoryBuffer::getMemBufferCopy(compilation->text);
   }
   return runMlirOpt();
 }
@@ -181,9 +181,9 @@ Expected<std::string> Opt::emitOutput() {
   if (kind == Emit::Json)
     return formatv("{0:2}\n", toJSON(compilation->description)).str();
   if (kind != Emit::Cubin)
-    return compilation->text(options.stage);
+    return compilation->text;
   Expected<Cubin> cubin =
-      assemble(compilation->text(Stage::PTX), compilation->description.arch);
+      assemble(compilation->text, compilation->description.arch);
   if (!cubin)
     return cubin.takeError();
   if (options.remarks)

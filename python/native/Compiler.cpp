@@ -35,8 +35,8 @@ void python::defineCompiler(nb::module_ &module) {
       .def_rw("no_fma", &CompileOptions::noFma);
 
   nb::class_<Compilation>(module, "Compilation")
-      .def("text", [](const Compilation &self,
-                      Stage stage) { return toText(self.text(stage)); })
+      .def_prop_ro("text",
+                   [](const Compilation &self) { return toText(self.text); })
       .def_prop_ro(
           "remarks",
           [](const Compilation &self) { return toTexts(self.remarks); })

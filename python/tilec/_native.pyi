@@ -128,7 +128,8 @@ class Compilation:
     remarks: list[str]
     printed: list[str]
     description: str
-    def text(self, stage: Stage, /) -> str: ...
+    @property
+    def text(self) -> str: ...
 
 class Program:
     kernels: list[Declaration]

@@ -57,7 +57,14 @@ def is_a(value: object, module: str, name: str) -> bool:
     return isinstance(cls, type) and isinstance(value, cls)
 
 
+def _is_numpy_scalar_type(value: object) -> bool:
+    generic = getattr(sys.modules.get("numpy"), "generic", ())
+    return isinstance(value, type) and issubclass(value, generic)
+
+
 def is_dtype(value: object) -> bool:
+    if isinstance(value, DType) or _is_numpy_scalar_type(value):
+        return True
     return any(is_a(value, module, "dtype") for module in ("triton.language", "torch", "numpy"))
 
 
@@ -67,6 +74,8 @@ def stand_in(dtype: object) -> Array:
 
 
 def _find_dtype(dtype: Any) -> DType | None:
+    if _is_numpy_scalar_type(dtype):
+        dtype = sys.modules["numpy"].dtype(dtype)
     name = str(getattr(dtype, "name", dtype)).removeprefix("torch.")
     return _FP8.get(name) or parse_dtype(name)
 

@@ -111,11 +111,11 @@ class CompiledKernel:
         return f"<compiled kernel {self.name} {self._key[:12]}>"
 
     def _text(self, stage: Stage) -> str:
-        return _native.compile_ir(self.ir, self._entries, stage, False).text(stage)
+        return _native.compile_ir(self.ir, self._entries, stage, False).text
 
     def _compile(self, assemble: bool) -> dict[str, Any]:
         result = _native.compile_ir(self.ir, self._entries, Stage.PTX, False)
-        ptx = result.text(Stage.PTX)
+        ptx = result.text
         cubin = _native.assemble(ptx, devices.architecture(self.device)) if assemble else b""
         return {
             "ptx": ptx,

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from . import caller, devices
-from ._native import HOST, Binder, Call, Declaration, Entries, Program, Slot, Stage, is_unchanged
+from ._native import HOST, Binder, Call, Declaration, Entries, Program, Slot, is_unchanged
 from .arguments import adapt, is_dtype, stand_in
 from .compiled import CompiledKernel, Lowered
 from .options import read_options
@@ -148,7 +148,7 @@ class Kernel(Launchable):
         launch = partial(
             self.launch, **{k: v for k, v in kwargs.items() if k not in self.arg_names}
         )
-        lowered = Lowered(self.__name__, result.text(Stage.TILE), device, resolver.watches, launch)
+        lowered = Lowered(self.__name__, result.text, device, resolver.watches, launch)
         return CompiledKernel(lowered, Entries.FASTEST if call else Entries.ALL)
 
     @cached_property

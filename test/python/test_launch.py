@@ -253,8 +253,9 @@ def test_inspection(scale, x):
     assert compiled.description["kernels"][0]["entries"][0]["threads"] == 64
 
 
-def test_warmup_takes_dtypes_for_arrays(scale, x):
-    compiled = scale.warmup(x.dtype, x.dtype, 96, 2.0, num_warps=2, grid=(1,))
+@pytest.mark.parametrize("dtype", [np.dtype("f4"), np.float32, tilec.f32])
+def test_warmup_takes_dtypes_for_arrays(scale, x, dtype):
+    compiled = scale.warmup(dtype, dtype, 96, 2.0, num_warps=2, grid=(1,))
     assert (compiled.metadata.num_warps, compiled.metadata.shared) == (2, 0)
     out = np.zeros_like(x)
     assert compiled[(2, 1, 1)](x, out, 96, 2.0, 48).metadata.num_warps == 2

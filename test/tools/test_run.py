@@ -156,6 +156,14 @@ def test_measuring_does_not_change_the_result_of_an_update_in_place(tile_run):
     assert (np.load("x.npy") == 2).all()
 
 
+def test_the_simulator_measures_the_launch_that_it_checked(tile_run):
+    Path("once.tile").write_text(
+        "@kernel(grid=1)\ndef once(x):\n    device_assert(atomic_add(x, 1) == 0)\n"
+    )
+    done = tile_run("once.tile", "--device=sim", "x=zeros:i32:1", "--bench")
+    assert done.stdout.endswith(" simulated steps\n")
+
+
 def test_progress_shows_only_on_a_terminal(tile_run):
     words = [*SIM, "--tune=BLOCK=32,64"]
     assert tile_run(*words).stderr == ""

@@ -45,8 +45,6 @@ struct CompileOptions {
 
   /// Where to stop.
   Stage stage = Stage::PTX;
-  /// Gives the text of every stage up to the last, and not of the last alone.
-  bool keepStages = false;
   /// Prints MLIR with source locations, so that compiling the text of the tile
   /// stage gives what compiling its source would have.
   bool locations = false;
@@ -64,8 +62,8 @@ llvm::Error setOption(CompileOptions &options, llvm::StringRef name,
 llvm::Error checkOptions(const CompileOptions &options);
 
 struct Compilation {
-  /// By Stage.
-  std::array<std::string, 4> texts;
+  /// Of the stage at which it stopped.
+  std::string text;
   /// Empty before the NVVM stage.
   LaunchDescription description;
   /// Remarks and warnings, each a whole message with no final newline.
@@ -77,9 +75,6 @@ struct Compilation {
 
   /// What was printed, then the remarks, each with a final newline.
   std::string getMessages() const;
-  const std::string &text(Stage stage) const {
-    return texts[static_cast<size_t>(stage)];
-  }
 };
 
 /// Whether a file holds MLIR, and not `.tile` or Triton source: by the ending

@@ -47,4 +47,29 @@ bool mayClobber(Operation *op, Value root) {
   });
 }
 
+bool mayUpdateInPlace(Type loaded, Type stored) {
+  auto rankOf = [](Type type) {
+    return llvm::count_if(getShape(type),
+                          [](int64_t extent) { return extent > 1; });
+  };
+  if (llvm::product_of(getShape(loaded)) == llvm::product_of(getShape(stored)))
+    return getElementBytes(loaded) == getElementBytes(stored);
+  // An array may be read in pieces of one size, and written in another.
+  return getElementTypeOrSelf(loaded) == getElementTypeOrSelf(stored) &&
+         rankOf(loaded) == rankOf(stored);
+}
+
+bool isOverwrittenBefore(Operation *load, Operation *user) {
+  auto overwrites = [&](Operation *op) {
+    auto store = dyn_cast<StoreOp>(op);
+    return store && mayUpdateInPlace(load->getResult(0).getType(),
+                                     store.getValue().getType());
+  };
+  Operation *end = load->getBlock()->findAncestorOpInBlock(*user);
+  for (Operation *op = load; op != end; op = op->getNextNode())
+    if (contains(op, overwrites))
+      return true;
+  return false;
+}
+
 } // namespace tile

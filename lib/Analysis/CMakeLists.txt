@@ -1,2 +1,2 @@
 tile_library(Analysis MLIR Access.cpp Aliasing.cpp Conflicts.cpp Exchange.cpp IndexForms.cpp
-             Polynomial.cpp Ranges.cpp Runs.cpp SharedMemory.cpp)
+             InPlace.cpp Polynomial.cpp Ranges.cpp Runs.cpp SharedMemory.cpp)

@@ -1,5 +1,6 @@
 #include "tile/Analysis/Aliasing.h"
 #include "tile/Analysis/Conflicts.h"
+#include "tile/Analysis/InPlace.h"
 #include "tile/Analysis/SharedMemory.h"
 #include "tile/Transforms/Passes.h"
 
@@ -27,10 +28,8 @@ struct Touch {
   Operation *op = nullptr;
   /// The outermost loop whose end has been passed since.
   Operation *loop = nullptr;
-  /// For a load: its type, and whether warps use copies of it that they do not
-  /// own.
-  Type loaded = {};
-  bool usesCopies = false;
+  /// For a load. Unlike the op, this is never forgotten.
+  InPlace::Read read = {};
 
   bool operator==(const Touch &) const = default;
 };
@@ -38,6 +37,7 @@ using Pending = SmallVector<Touch>;
 
 class BarrierPlacer {
 public:
+  explicit BarrierPlacer(func::FuncOp kernel) : inPlace(kernel, analysis) {}
   void visit(Block &block, Pending &pending);
 
 private:
@@ -45,13 +45,12 @@ private:
   void visitOp(Operation *op, Pending &pending);
   Pending getTouches(Operation *op);
   bool conflicts(const Touch &earlier, const Touch &later);
-  bool isOnlyStored(Operation *op);
 
   IndexAnalysis analysis;
+  InPlace inPlace;
   /// What goes round each loop. Keeping it spares an inner loop a second pass
   /// on each visit, which would double the work at each level of a nest.
   DenseMap<Operation *, Pending> goingRound;
-  DenseMap<Operation *, bool> onlyStored;
 };
 
 } // namespace
@@ -74,17 +73,6 @@ static Touch touchShared(Operation *owner, bool writes) {
   return {Touch::Shared, writes, offset, offset + getSharedBytes(owner)};
 }
 
-/// Whether all that comes of the op's results is stored, which only their
-/// owners do.
-bool BarrierPlacer::isOnlyStored(Operation *op) {
-  if (auto known = onlyStored.find(op); known != onlyStored.end())
-    return known->second;
-  bool result = llvm::all_of(op->getUsers(), [&](Operation *user) {
-    return isa<StoreOp>(user) || (isElementwise(user) && isOnlyStored(user));
-  });
-  return onlyStored[op] = result;
-}
-
 /// What an op does before any barrier of its own. Rings order their own slots.
 Pending BarrierPlacer::getTouches(Operation *op) {
   Pending touches;
@@ -103,11 +91,8 @@ Pending BarrierPlacer::getTouches(Operation *op) {
         {Touch::Global, isa<StoreOp>(op), 0, 0, getRoot(access->ptr), op});
   else if (auto store = dyn_cast<ViewStoreOp>(op))
     touches.push_back({Touch::Global, true, 0, 0, getRoot(store.getMap())});
-  if (auto load = dyn_cast<LoadOp>(op); load && !isFence(op)) {
-    touches.back().loaded = load.getType();
-    touches.back().usesCopies =
-        getLayout(load).copyMask() >= kWarpSize && !isOnlyStored(load);
-  }
+  if (auto load = dyn_cast<LoadOp>(op); load && !isFence(op))
+    touches.back().read = inPlace.describe(load);
   return touches;
 }
 
@@ -117,33 +102,13 @@ static bool isBarrier(Operation *op) {
   return isa<BarrierOp>(op);
 }
 
-/// Parameters may be one array that is updated element for element. Then no
-/// warp but the one that stores an element may still need to read it.
-static bool racesInPlace(const Touch &earlier, Operation *later) {
-  auto store = dyn_cast_if_present<StoreOp>(later);
-  if (!earlier.loaded || !store || getNumWarps(store) == 1)
-    return false;
-  Value value = store.getValue();
-  Shape read = getShape(earlier.loaded), written = getShape(value.getType());
-  if (llvm::product_of(read) != llvm::product_of(written) ||
-      getElementBytes(earlier.loaded) != getElementBytes(value.getType()))
-    return false;
-  // A single element has the first warp as its owner in every layout.
-  if (earlier.usesCopies || llvm::product_of(read) == 1)
-    return earlier.usesCopies;
-  auto layout =
-      cast<LayoutAttr>(cast<RankedTensorType>(earlier.loaded).getEncoding());
-  return read != written ||
-         layout.getValue().warps() != getLayout(value).warps();
-}
-
 bool BarrierPlacer::conflicts(const Touch &earlier, const Touch &later) {
   if (earlier.space != later.space || !(earlier.writes || later.writes))
     return false;
   if (earlier.space == Touch::Shared)
     return earlier.begin < later.end && later.begin < earlier.end;
   if (earlier.root && later.root && earlier.root != later.root)
-    return racesInPlace(earlier, later.op);
+    return inPlace.mayRace(earlier.read, earlier.root, later.op, later.root);
   std::optional<Access> first =
       earlier.op ? Access::of(earlier.op) : std::nullopt;
   std::optional<Access> second = later.op ? Access::of(later.op) : std::nullopt;
@@ -224,7 +189,7 @@ namespace {
 struct InsertBarriers : impl::InsertBarriersBase<InsertBarriers> {
   void runOnOperation() override {
     Pending pending;
-    BarrierPlacer().visit(getOperation().front(), pending);
+    BarrierPlacer(getOperation()).visit(getOperation().front(), pending);
   }
 };
 } // namespace

@@ -21,6 +21,8 @@ static SetVector<Operation *> getSliceInLoop(ValueRange values,
 static StringRef findObstacle(LoadOp load, scf::ForOp loop) {
   if (!load->hasOneUse())
     return "its value is also used outside the product";
+  if (isOverwrittenBefore(load, *load->user_begin()))
+    return "a store may overwrite it before the product";
   for (Operation *op : getSliceInLoop(load.getResult(), loop)) {
     if (auto inner = dyn_cast<LoadOp>(op)) {
       if (mayClobber(loop, getRoot(inner.getPtr())))

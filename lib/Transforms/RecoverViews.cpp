@@ -125,6 +125,8 @@ StringRef ViewRecovery::recoverLoad(ShareOp share, LoadOp load) {
     return "its masked elements are not zero";
   if (followsClobber(load))
     return "it follows a fence, or a store that may write what it reads";
+  if (isOverwrittenBefore(load, share))
+    return "a store may overwrite it before the product";
   if (!isPredictable(load))
     return "the loops and branches around it depend on tiles or earlier "
            "iterations";

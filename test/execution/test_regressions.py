@@ -169,3 +169,54 @@ class TestUpdateInPlaceThroughTwoParameters:
         """
         run(kernel, f"--seed={seed}", x=x, out="@x", old=old)
         assert (x == -1).all() and (old == np.arange(512)).all()
+
+    def test_read_in_small_blocks_and_written_in_large_ones(self, run, seed):
+        x = np.full(512, 2, np.float32)
+        kernel = """
+            @kernel(grid=1)
+            def k(x, out, n):
+                total = 0.0
+                for start in range(0, n, 32):
+                    total += sum(load(x + start + arange(0, 32)))
+                for start in range(0, n, 256):
+                    at = start + arange(0, 256)
+                    store(out + at, load(x + at) / total)
+        """
+        run(kernel, f"--seed={seed}", x=x, out="@x", n=512)
+        assert (x == 1 / 512).all()
+
+    def test_with_a_clamped_index(self, run, seed):
+        x = np.arange(50, dtype=np.int32)
+        kernel = """
+            @kernel(grid=1)
+            def k(x, out, n):
+                at = minimum(arange(0, 128), n - 1)
+                store(out + at, load(x + at) * 2)
+        """
+        run(kernel, f"--seed={seed}", x=x, out="@x", n=50)
+        np.testing.assert_array_equal(x, 2 * np.arange(50))
+
+    @pytest.mark.parametrize("in_loop", [True, False])
+    def test_cleared_before_the_product_that_uses_it(self, run, seed, in_loop):
+        x, w = np.ones((64, 256), np.float16), np.ones((256, 64), np.float16)
+        product = np.zeros((64, 64), np.float32)
+        kernel = """
+            def take(x, out, at):
+                block = load(x + at)
+                store(out + at, 0)
+                return block
+
+            @kernel(grid=1)
+            def k(x, out, w, product, K, IN_LOOP: const):
+                i, j = arange(0, 64)[:, None], arange(0, 64)[None, :]
+                total = zeros((64, 64), f32)
+                first = None if IN_LOOP else take(x, out, i * K + j)
+                for s in range(0, K, 64):
+                    block = take(x, out, i * K + s + j) if IN_LOOP else first
+                    total = dot(block, load(w + (s + i) * 64 + j), total)
+                store(product + i * 64 + j, total)
+        """
+        flags = f"--seed={seed}", "--remarks"
+        done = run(kernel, *flags, x=x, out="@x", w=w, product=product, K=256, IN_LOOP=in_loop)
+        assert (product == 256).all() and (x[:, :64] == 0).all()
+        assert not in_loop or "a store may overwrite it before the product" in done.stderr

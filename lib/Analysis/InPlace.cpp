@@ -1,0 +1,68 @@
+#include "tile/Analysis/InPlace.h"
+
+#include "tile/Analysis/Aliasing.h"
+
+using namespace mlir;
+
+namespace tile {
+
+InPlace::InPlace(func::FuncOp kernel, IndexAnalysis &analysis)
+    : analysis(analysis) {
+  DenseSet<std::pair<Value, Type>> loads, stores;
+  kernel.walk([&](Operation *op) {
+    if (auto load = dyn_cast<LoadOp>(op))
+      loads.insert({getRoot(load.getPtr()), load.getType()});
+    if (auto store = dyn_cast<StoreOp>(op))
+      stores.insert({getRoot(store.getPtr()), store.getValue().getType()});
+  });
+  for (auto [read, loaded] : loads)
+    for (auto [written, stored] : stores)
+      if (mayUpdateInPlace(loaded, stored))
+        twins.insert({read, written});
+}
+
+/// Whether all that comes of the op's results is stored, which only their
+/// owners do.
+bool InPlace::isOnlyStored(Operation *op) {
+  if (auto known = onlyStored.find(op); known != onlyStored.end())
+    return known->second;
+  bool result = llvm::all_of(op->getUsers(), [&](Operation *user) {
+    return isa<StoreOp>(user) || (isElementwise(user) && isOnlyStored(user));
+  });
+  return onlyStored[op] = result;
+}
+
+bool InPlace::isIrregular(Value pointers) {
+  return analysis.form(pointers, Overflow::Undefined)
+             ->termsWith([&](AtomId id) {
+               return analysis.atom(id).axes &&
+                      analysis.atom(id).kind != Atom::Axis;
+             }) != 0;
+}
+
+InPlace::Read InPlace::describe(LoadOp load) {
+  bool warpsHoldCopies = getLayout(load).copyMask() >= kWarpSize;
+  return {load.getType(), warpsHoldCopies && !isOnlyStored(load),
+          isIrregular(load.getPtr())};
+}
+
+bool InPlace::mayRace(Read load, Value read, Operation *later, Value written) {
+  auto store = dyn_cast_if_present<StoreOp>(later);
+  if (!load.type || !store || getNumWarps(store) == 1 ||
+      !twins.contains({read, written}))
+    return false;
+  if (load.usesCopies || (load.isIrregular && isIrregular(store.getPtr())))
+    return true;
+  Shape shape = getShape(store.getValue().getType());
+  // A single element has the first warp as its owner in every layout.
+  if (llvm::product_of(shape) == 1 &&
+      llvm::product_of(getShape(load.type)) == 1)
+    return false;
+  if (shape != getShape(load.type))
+    return true;
+  auto layout =
+      cast<LayoutAttr>(cast<RankedTensorType>(load.type).getEncoding());
+  return layout.getValue().warps() != getLayout(store.getValue()).warps();
+}
+
+} // namespace tile

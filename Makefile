@@ -1,7 +1,7 @@
 # make demo       build, then compile and run the four main examples
 # make test       build, then run every test
 # make lint       check formatting, and run clang-tidy, ruff and mypy
-# make sanitize   run all tests but Python's under AddressSanitizer and UndefinedBehaviorSanitizer
+# make sanitize   run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
 # make fuzz       run libFuzzer on each of READERS for FUZZ_SECONDS, under the same sanitizers
 # make docs       regenerate the reference of ops and passes
 # make install    install under PREFIX
@@ -21,6 +21,7 @@ SHELL := bash
 PURPOSE = build
 TARGETS = all
 SANITIZE = -DTILE_SANITIZE=ON -DCMAKE_CXX_FLAGS_RELEASE=-O1
+PRELOADING = python fuzz docs tools/test_header.py tools/test_package.py
 ENTER = source "$(abspath $(BUILD))/env.sh"
 
 build:
@@ -59,12 +60,16 @@ lint: build
 	mypy
 	python .ci/tidy.py "$(BUILD)"
 
-# Python and the C programs that the tests build cannot load a sanitized library. LLVM's own
-# libraries are not instrumented, so they do not keep up the marks on containers and arenas.
+# LLVM's own libraries are not instrumented, so they do not keep up the marks on containers and arenas.
 sanitize fuzz: export ASAN_OPTIONS = allow_user_poisoning=0:detect_container_overflow=0:allocator_may_return_null=1
+# Tests that load the library into Python or a plain C program preload the sanitizers. They cannot
+# look for leaks, since Python and the compilers have their own.
 sanitize:
-	$(MAKE) test BUILD="$(BUILD)-sanitize" PURPOSE=sanitize PYTEST_FLAGS=--ignore=test/python \
-	  CMAKE_FLAGS="$(SANITIZE)"
+	$(MAKE) test BUILD="$(BUILD)-sanitize" PURPOSE=sanitize CMAKE_FLAGS="$(SANITIZE)" \
+	  PYTEST_FLAGS="$(PRELOADING:%=--ignore=test/%)"
+	source "$(abspath $(BUILD))-sanitize/env.sh"
+	LD_PRELOAD="$$($$CXX -print-file-name=libclang_rt.asan-$$(uname -m).so) libstdc++.so.6" \
+	  ASAN_OPTIONS="$$ASAN_OPTIONS:detect_leaks=0" pytest --quiet -rs -m "not wheel" $(PRELOADING:%=test/%)
 
 fuzz:
 	$(MAKE) build BUILD="$(BUILD)-fuzz" PURPOSE=sanitize TARGETS="$(READERS:%=fuzz-%)" \

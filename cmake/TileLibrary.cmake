@@ -6,6 +6,10 @@ if(TILE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  if(NOT TILE_FUZZ)
+    # Python and plain C programs can preload a shared runtime.
+    add_link_options(-shared-libsan -frtlib-add-rpath)
+  endif()
 endif()
 if(TILE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)

@@ -258,7 +258,7 @@ Polynomial IndexAnalysis::describeElementwise(Operation *op, const Point &at,
   const Polynomial &a = *atom.operands.front(), &b = *atom.operands.back();
   int64_t amount = b.asConstant().value_or(-1);
   bool isShift =
-      amount >= 0 && amount + 1 < 8 * getElementBytes(element) && amount < 62;
+      amount >= 0 && amount < 62 && amount + 1 < 8 * getElementBytes(element);
   std::optional<Polynomial> sum;
   if (isa<arith::AddIOp>(op))
     sum = a + b;

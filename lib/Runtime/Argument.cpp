@@ -26,6 +26,11 @@ static const fltSemantics &getSemantics(DType type) {
 Argument encodeFloat(double value, DType type) {
   if (type == DType::F32)
     return bit_cast<uint32_t>(static_cast<float>(value));
+  // As a cast in a kernel does.
+  if (info(type).bytes == 1) {
+    double largest = APFloat::getLargest(getSemantics(type)).convertToDouble();
+    value = std::clamp(value, -largest, largest);
+  }
   APFloat number(value);
   bool isInexact = false;
   number.convert(getSemantics(type), APFloat::rmNearestTiesToEven, &isInexact);

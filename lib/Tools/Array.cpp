@@ -11,10 +11,15 @@ using namespace llvm;
 
 namespace tile {
 
-Expected<Array> Array::zeros(DType type, std::vector<int64_t> shape) {
+uint64_t Array::countBytes(DType type, ArrayRef<int64_t> shape) {
   uint64_t bytes = info(type).bytes;
   for (int64_t extent : shape)
     bytes = SaturatingMultiply<uint64_t>(bytes, extent);
+  return bytes;
+}
+
+Expected<Array> Array::zeros(DType type, std::vector<int64_t> shape) {
+  uint64_t bytes = countBytes(type, shape);
   constexpr uint64_t kMaxBytes = uint64_t{1} << 38;
   auto data = bytes > kMaxBytes ? nullptr
                                 : WritableMemoryBuffer::getNewMemBuffer(bytes);

@@ -163,9 +163,9 @@ Expected<Array> readNpy(StringRef contents, std::optional<DType> as) {
     return fail("its elements are " + Twine(info(*saved).name) +
                 ", which is not the size of " + info(*as).name);
 
-  uint64_t bytes = width;
-  for (int64_t extent : *header->shape)
-    bytes = SaturatingMultiply<uint64_t>(bytes, extent);
+  uint64_t bytes = Array::countBytes(*saved, *header->shape);
+  if (bytes == UINT64_MAX)
+    return fail("its shape is larger than any memory");
   if (bytes > contents.size())
     return fail("it is cut short: its shape needs " + Twine(bytes) +
                 " bytes, and it has " + Twine(contents.size()));

@@ -161,8 +161,11 @@ void CallReader::readTuple(nb::handle value, bool isConstant, unsigned depth) {
     refuse("is nested too deeply");
   nb::tuple members(value);
   nb::object fields;
-  if (!PyTuple_CheckExact(value.ptr()) && PyTuple_Check(value.ptr()))
-    fields = nb::getattr(value, "_fields", nb::handle());
+  // A subclass of a named tuple could override its fields, so it has none.
+  if (!PyTuple_CheckExact(value.ptr()) &&
+      PyMapping_HasKeyString(value.type().attr("__dict__").ptr(),
+                             "_field_defaults"))
+    fields = value.attr("_fields");
   call.parts.push_back({Call::Part::Tuple, {}, members.size(), fields});
   key.add('(', members.size());
   if (fields)

@@ -66,8 +66,8 @@ class Resolver:
             return Symbol.constant(value)
         if isinstance(value, tuple | list):
             members = [self(member) for member in value]
-            return Symbol.sequence(members, getattr(value, "_fields", ()))
-        if isinstance(value, type) and issubclass(value, tuple) and hasattr(value, "_fields"):
+            return Symbol.sequence(members, _fields(type(value)))
+        if isinstance(value, type) and _fields(value):
             return self._named_tuple_class(value)
         if path := _library_path(value):
             return Symbol.library(path)
@@ -108,6 +108,11 @@ class Resolver:
         snapshot = value.copy() if type(value) is list else value
         self._watches[id(holder), name] = holder, name, snapshot
         return self(value)
+
+
+def _fields(cls: type) -> tuple[str, ...]:
+    """A subclass of a named tuple could override its fields or its constructor, so it has none."""
+    return vars(cls)["_fields"] if "_field_defaults" in vars(cls) else ()
 
 
 def _library_path(value: Any) -> str | None:

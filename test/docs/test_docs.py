@@ -88,8 +88,6 @@ SAMPLES = [sample for page in WRITTEN for sample in read_samples(page)]
 def test_sample(sample, build_dir, tmp_path):
     if sample.skip:
         pytest.skip(f"{sample.place}: {sample.skip}")
-    if re.search(r"\bpython |-ltile", sample.script) and is_sanitized(build_dir):
-        pytest.skip("a plain program cannot load a sanitized library")
     if "mock-include" in sample.script and not (build_dir / "mock-include").exists():
         pytest.skip("the build found no cuda.h")
     for name in ("examples", "include"):
@@ -122,10 +120,6 @@ def test_sample(sample, build_dir, tmp_path):
     for drawn in tmp_path.glob("*.svg"):
         if (shown := ROOT / "docs" / drawn.name).exists():
             assert drawn.read_text() == shown.read_text(), f"{shown} is stale"
-
-
-def is_sanitized(build_dir):
-    return b"__asan_init" in (build_dir / "bin" / "tile-opt").read_bytes()
 
 
 @pytest.mark.parametrize("why", dict.fromkeys(NOT_RUN.values()))

@@ -11,7 +11,7 @@ from .tool import TileRun
 
 
 @pytest.fixture(scope="module")
-def session(build_dir):
+def runner(build_dir):
     tile_run = TileRun(build_dir)
     yield tile_run
     tile_run.close()
@@ -19,18 +19,18 @@ def session(build_dir):
 
 @pytest.mark.parametrize("first", range(0, 200, 50))
 @pytest.mark.parametrize("device", ["sim", "cuda"])
-def test_generated_programs(request, session, tmp_path, device, first):
+def test_generated_programs(request, runner, tmp_path, device, first):
     if device == "cuda":
         request.getfixturevalue("needs_gpu")
-    checker = Checker(session, device, tmp_path)
+    checker = Checker(runner, device, tmp_path)
     for seed in range(first, first + 50):
         failure = checker.check(*generate(seed))
         assert failure is None, f"seed {seed}: {failure.message}"
 
 
-def test_a_wrong_compiler_is_caught_and_the_case_shrinks(session, tmp_path):
+def test_a_wrong_compiler_is_caught_and_the_case_shrinks(runner, tmp_path):
     """The stand-in for a compiler's bug takes every `minimum` for a `maximum`."""
-    checker = Checker(session, "sim", tmp_path)
+    checker = Checker(runner, "sim", tmp_path)
 
     def fails(case, expectation):
         miscompiled = replace(case, body=case.body.replace("minimum(", "maximum("))

@@ -81,6 +81,30 @@ def test_named_tuples_and_their_classes():
     assert result_of(kernel) == 23
 
 
+def test_a_subclass_of_a_named_tuple_is_not_taken_for_its_base():
+    class Tenfold(typing.NamedTuple("Base", [("size", int)])):
+        def __new__(cls, size):
+            return super().__new__(cls, 10 * size)
+
+        @property
+        def size(self):
+            return 7
+
+    known = Tenfold(1)
+
+    @tilec.jit
+    def kernel(out, given, HOW: tilec.const):
+        if HOW == "by index":
+            store(out, given[0] + known[0])
+        else:
+            store(out, (given if HOW == "given" else known if HOW == "known" else Tenfold(1)).size)
+
+    assert result_of(kernel, known, "by index") == 20
+    for how in "given", "known", "made":
+        with pytest.raises(tilec.CompileError):
+            result_of(kernel, known, how)
+
+
 def test_unusable_object_matters_only_if_used():
     @tilec.jit
     def kernel(out, USE: tilec.const):

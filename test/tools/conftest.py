@@ -43,12 +43,6 @@ def shell():
     return run
 
 
-@pytest.fixture
-def unsanitized(build_dir):
-    if b"__asan_init" in (build_dir / "bin" / "tile-opt").read_bytes():
-        pytest.skip("a plain program cannot load a sanitized library")
-
-
 class MockDriver:
     """test/Runtime/MockCuda.cpp."""
 

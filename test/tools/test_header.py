@@ -14,7 +14,7 @@ START = """
 
 
 @pytest.fixture(params=LANGUAGES)
-def build_and_run(request, shell, driver, unsanitized):
+def build_and_run(request, shell, driver):
     def run(source):
         flags = [*STRICT, "-I.", "-isystem", driver.include, "-pthread"]
         shell(*LANGUAGES[request.param], *flags, source, "-xnone", driver.library, "-o", "program")

@@ -56,7 +56,7 @@ REFUSED = {
     "short data": (GOOD[:-1], "needs 16 bytes, and it has 15"),
     "no shape": (GOOD.replace(b"'shape': (4,),", b" " * 14), "header is damaged"),
     "negative": (GOOD.replace(b"(4,)", b"(-4)"), "header is damaged"),
-    "huge": (GOOD.replace(b"(4,), }" + b" " * 20, b"(4294967296, 4294967296), }"), "cut short"),
+    "huge": (GOOD.replace(b"(4,), }" + b" " * 20, b"(4294967296, 4294967296), }"), "memory"),
     "complex": (saved(np.zeros(2, np.complex64)), "its elements are '<c8'"),
     "objects": (saved(np.array([None])), "its elements are '|O'"),
     "records": (saved(np.zeros(2, [("a", "i4")])), "records"),

@@ -19,7 +19,7 @@ def prefix(build_dir, tmp_path_factory):
 
 
 @pytest.fixture
-def build(shell, prefix, driver, unsanitized):
+def build(shell, prefix, driver):
     """Builds a CMake project in ./build, and gives the log."""
 
     def run(source):
@@ -35,7 +35,7 @@ def build(shell, prefix, driver, unsanitized):
     return run
 
 
-def test_the_tools_use_their_own_library_and_no_llvm(shell, prefix, unsanitized):
+def test_the_tools_use_their_own_library_and_no_llvm(shell, prefix):
     needs = shell("ldd", prefix / "bin" / "tile-opt")
     assert f"{prefix}/bin/../lib/libtile.so" in needs
     common = {"libc", "libm", "libgcc_s", "libstdc++", "libz", "libzstd", "libpthread", "libdl"}

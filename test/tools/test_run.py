@@ -156,6 +156,13 @@ def test_measuring_does_not_change_the_result_of_an_update_in_place(tile_run):
     assert (np.load("x.npy") == 2).all()
 
 
+@pytest.mark.parametrize(("dtype", "largest"), [("f8e4m3", 448), ("f8e5m2", 57344)])
+def test_an_8_bit_float_argument_saturates(tile_run, dtype, largest):
+    Path("put.tile").write_text(f"@kernel(grid=1)\ndef put(x, v: {dtype}):\n    store(x, v)\n")
+    tile_run("put.tile", "x=zeros:f32:1", "v=-1e6", "--save=x=x.npy")
+    assert np.load("x.npy")[0] == -largest
+
+
 def test_the_simulator_measures_the_launch_that_it_checked(tile_run):
     Path("once.tile").write_text(
         "@kernel(grid=1)\ndef once(x):\n    device_assert(atomic_add(x, 1) == 0)\n"

@@ -23,6 +23,8 @@ struct Array {
   std::unique_ptr<llvm::WritableMemoryBuffer> data;
 
   static llvm::Expected<Array> zeros(DType type, std::vector<int64_t> shape);
+  /// UINT64_MAX if that overflows.
+  static uint64_t countBytes(DType type, llvm::ArrayRef<int64_t> shape);
 
   uint64_t bytes() const { return data->getBufferSize(); }
   uint64_t size() const { return bytes() / info(type).bytes; }

@@ -98,6 +98,16 @@ static Outcome runToEnd(Device &device) {
   }
 }
 
+/// Junk that is still used when racing loads give none is uninitialised.
+static Outcome traceJunk(Device &device, Outcome suspected) {
+  device.trustsRacyReads = true;
+  Outcome outcome = runClusters(device, 1);
+  device.restart();
+  if (outcome.cancelled || outcome.usedJunk == Junk::Uninitialised)
+    return outcome;
+  return suspected;
+}
+
 Expected<Result> Module::launch(const Launch &launch,
                                 const Options &options) const {
   Location wholeModule{contents->sourceMap.ptxName};
@@ -123,6 +133,8 @@ Expected<Result> Module::launch(const Launch &launch,
   }
 
   Outcome outcome = runToEnd(device);
+  if (outcome.usedJunk == Junk::MaybeRacy)
+    outcome = traceJunk(device, std::move(outcome));
   if (outcome.cancelled)
     return make_error<Fault>(wholeModule, "the simulation was cancelled");
   raw_ostream &output = options.output ? *options.output : outs();

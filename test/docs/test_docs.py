@@ -21,7 +21,6 @@ NOT_RUN = {
     r"python -m tilec (train.py|-m pytest)": "stands for the reader's own program",
     r"python -m bench ": "takes minutes or a GPU, and rewrites the results",
     r"cd test|python -m fuzz ": "takes minutes or a GPU",
-    r"shift.tile:": "the page does not show its source",
     r"static void decode": "a sketch of the simulator's own C++",
 }
 

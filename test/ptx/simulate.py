@@ -27,8 +27,13 @@ class TensorMap:
     swizzle: int = 0
 
 
-def run(ptx, arguments, grid=1, block=32, entry="k", **options):
+def run(ptx, arguments, grid=1, block=32, entry="k", heap_megabytes=None, **options):
     """Launches an entry and updates the arrays. `arguments` maps names to values, in order."""
+    command = [BUILD / "bin" / "run-ptx"]
+    if heap_megabytes:
+        if b"__asan_init" in command[0].read_bytes():
+            pytest.skip("a sanitized program cannot start under a memory limit")
+        command = ["prlimit", f"--data={heap_megabytes << 20}", *command]
     memory, buffers, parameters, arrays = bytearray(), [], [], {}
     for name, value in arguments.items():
         array = value.array if isinstance(value, TensorMap) else value
@@ -50,9 +55,7 @@ def run(ptx, arguments, grid=1, block=32, entry="k", **options):
     request = {"ptx": ptx, "entry": entry, "memory": memory.hex(), "buffers": buffers}
     request |= {"grid": np.ravel(grid).tolist(), "block": np.ravel(block).tolist()}
     request |= {"parameters": parameters, **options}
-    done = subprocess.run(
-        [BUILD / "bin" / "run-ptx"], input=json.dumps(request), capture_output=True, text=True
-    )
+    done = subprocess.run(command, input=json.dumps(request), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     reply = json.loads(done.stdout)
     after = bytes.fromhex(reply.pop("memory"))

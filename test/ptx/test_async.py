@@ -36,6 +36,45 @@ def test_small_copies_complete_on_an_mbarrier():
         run(kernel(BARRIER.format(32) + copy + WAIT + use), {"x": x, "y": y}, block=64, shared=8192)
 
 
+COPIES = {
+    "small": (
+        "@%p0 cp.async.cg.shared.global [%smem], [x], 16; cp.async.commit_group;",
+        "cp.async.wait_group 0;",
+    ),
+    "small, on an mbarrier": (
+        "@%p0 cp.async.cg.shared.global [%smem], [x], 16;"
+        "@%p0 cp.async.mbarrier.arrive.noinc.shared.b64 [%r1];",
+        WAIT,
+    ),
+    "bulk": (BULK_LOAD.format(16), WAIT),
+}
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("writer", [0, 32])
+@pytest.mark.parametrize("kind", COPIES)
+def test_a_store_must_wait_for_a_copy_that_reads_there(kind, writer, seed):
+    copy, wait = COPIES[kind]
+    store = f"setp.eq.u32 %p2, %tid, {writer}; @%p2 st.global.b32 [x+4], 99;"
+    use = "ld.shared.b32 %r0, [%smem+4]; st.global.b32 [y], %r0;"
+
+    def launch(*steps):
+        x, y = np.arange(4, dtype=np.int32), np.zeros(1, np.int32)
+        body = BARRIER.format(1) + "bar.sync 0;".join([*steps, use])
+        run(kernel(body), {"x": x, "y": y}, block=64, shared=8192, seed=seed)
+        return y[0]
+
+    assert launch(copy, wait, store) == 1
+    assert launch(store, copy, wait) == 99
+    with faults(r"race on x\[1\]: warp . writes it and an asynchronous copy of warp 0 reads it"):
+        launch(copy, store, wait)
+    if writer and wait != WAIT:
+        with faults(r"race on x\[1\].* with no wait and barrier"):
+            launch(copy, wait + store)
+    else:
+        assert launch(copy, wait + store) == 1
+
+
 def test_an_mbarrier_must_not_be_overwritten():
     body = BARRIER.format(1) + "st.shared.b32 [%r1], 0; bar.sync 0;" + WAIT
     with faults("mbarrier is uninitialised or has been overwritten"):

@@ -263,6 +263,38 @@ def test_a_load_that_races_is_a_fault_only_if_its_value_is_used(seed):
         launch(body.format(2), block=128, seed=seed)
 
 
+UPDATES = """mov.u32 %r2, 0; setp.lt.u32 %p0, %tid, 32; and.b32 %r1, %tid, 31;
+    mad.wide.u32 %rd0, %r1, 4, x; again: ld.global.b32 %r0, [%rd0]; add.u32 %r0, %r0, 1;
+    @%p0 st.global.b32 [%rd0], %r0; setp.eq.and.u32 %p1, %r2, {used}, !%p0;
+    @%p1 st.global.b32 [y_at], %r0; bar.sync 0; bar.sync 0;
+    add.u32 %r2, %r2, 1; setp.lt.u32 %p1, %r2, {rounds}; @%p1 bra again;"""
+
+
+def test_harmless_races_in_a_loop_take_bounded_memory():
+    x = np.zeros(32, np.int32)
+    launch(UPDATES.format(used=-1, rounds=20_000), x, block=64, heap_megabytes=16)
+    assert (x == 20_000).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("used", [0, 19])
+def test_a_race_counts_in_the_first_and_the_last_round_of_a_loop(seed, used):
+    with faults(r"race on x\[\d+\]: warp 1 reads it", line=2):
+        launch(UPDATES.format(used=used, rounds=20), block=64, seed=seed)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_harmless_race_is_not_blamed_for_an_uninitialised_value(seed):
+    body = """setp.lt.u32 %p0, %tid, 32; ld.global.b32 %r0, [x]; @%p0 st.global.b32 [x], 7;
+              bar.sync 0; ld.shared.b32 %r1, [%smem_at]; st.global.b32 [y_at], {};"""
+    x = np.int32([1])
+    with faults(r"an uninitialised value is stored to y\[\d+\] \(program 0\)$", line=2):
+        launch(body.format("%r1"), x, block=64, seed=seed)
+    with faults(r"race on x\[0\].*\n.*\n.* what a racing load read is stored", line=1):
+        launch(body.format("%r0"), x, block=64, seed=seed)
+    assert x[0] == 1
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_warps_may_write_equal_values_round_after_round(seed):
     body = """st.global.b32 [x], 1; bar.sync 0; st.global.b32 [x], 2;

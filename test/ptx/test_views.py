@@ -1,6 +1,5 @@
 """The traffic report and the picture of a buffer."""
 
-import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -86,13 +85,3 @@ def test_title(name, shape, title):
 def test_unknown_buffer():
     with faults("no buffer 'z' to draw"):
         run(kernel("", "x"), {"x": np.zeros(1)}, pictures=["z"])
-
-
-def test_the_manual_shows_what_the_tool_gives(tile_run, examples, tmp_path):
-    docs = examples.parent / "docs"
-    manual = (docs / "simulator.md").read_text()
-    (tmp_path / "examples").symlink_to(examples)
-    commands = re.findall(r"```sh\ntile-run (.*?)```", manual.replace("\\\n", ""), re.S)
-    table, _ = (tile_run(*command.split()).stdout for command in commands)
-    assert f"```text\n{table}```" in manual
-    assert (tmp_path / "fill.svg").read_text() == (docs / "fill.svg").read_text()

@@ -139,6 +139,13 @@ std::optional<Box> BulkCopy::describeTile(Warp &warp,
 
 bool BulkCopy::load(Warp &warp, MemoryPort &port, const Box &box,
                     Pointer target, Pointer barrier, uint16_t receivers) const {
+  // Any receiver's mbarrier may end a multicast's read, so no one stamp fits.
+  if (multicasts)
+    port.defer(warp.now());
+  else if (const MBarrier *completion = findMBarrier(warp, barrier))
+    port.defer(completion->stamp());
+  else
+    return false;
   std::vector<uint8_t> data(box.bytes), undefined(box.bytes);
   for (const Run &run : box.runs) {
     std::optional<Bytes> bytes = port.read(run.global, run.bytes);

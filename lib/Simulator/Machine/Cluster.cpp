@@ -64,6 +64,7 @@ void Cluster::start(uint32_t newIndex) {
   knownLateWrites =
       known == device.knownLateWrites.end() ? nullptr : &known->second;
   fault.reset();
+  usedJunk = Junk::None;
   random.seed((device.options.seed * 0x9e3779b97f4a7c15 + index) *
                   0x9e3779b97f4a7c15 >>
               33);

@@ -123,6 +123,7 @@ public:
   LateWrites lateWrites;
   const LateWrites *knownLateWrites = nullptr;
   std::optional<Fault> fault;
+  Junk usedJunk = Junk::None;
 
 private:
   void reportStepLimit();

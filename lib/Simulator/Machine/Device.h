@@ -9,6 +9,9 @@
 
 namespace tile::sim {
 
+/// The kind of value whose use was a fault.
+enum class Junk : uint8_t { None, Uninitialised, MaybeRacy };
+
 /// The size of the simulated GPU is an H100's.
 constexpr size_t multiprocessors = 132, warpsPerMultiprocessor = 64;
 
@@ -60,6 +63,8 @@ struct Device {
   std::deque<Picture> pictures;
   /// By cluster, from an earlier run of the launch.
   std::map<uint32_t, LateWrites> knownLateWrites;
+  /// Whether a load that races gives what is in memory, and not junk.
+  bool trustsRacyReads = false;
   /// Set while a launch is run again to find out more about its fault.
   bool explaining = false;
 };

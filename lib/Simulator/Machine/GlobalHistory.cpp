@@ -42,7 +42,7 @@ PageHistory::check(uint64_t address, const GlobalAccessor &by, bool changes) {
         isEchoed |= hasSameValue && !writes(by.kind);
       else if (hasSameValue && by.kind == GlobalAccess::Write)
         isEchoed = true;
-      else if (other.cluster != by.access.cluster ||
+      else if (other.cluster != by.access.cluster || other.isCopy() ||
                (writes(kind) && writes(by.kind)))
         return GlobalConflict{kind, other, address, /*isFatal=*/true};
       else
@@ -68,7 +68,7 @@ void PageHistory::remember(Cell &cell, const GlobalAccessor &by) const {
     if (!oldest)
       oldest = other.cluster;
     if (isOwn(other))
-      return by.follows(other);
+      return other.stamp.agent == by.access.stamp.agent || by.follows(other);
     return oldest != other.cluster && oldest != by.access.cluster;
   };
   GlobalAccess *first =
@@ -109,10 +109,18 @@ PageHistory::record(uint64_t address, const GlobalAccessor &by, bool changes) {
 
 void LateWrites::add(uint64_t address, unsigned size, const GlobalAccessor &by,
                      const Clock &clock) {
-  for (uint64_t line = address / lineBytes; line * lineBytes < address + size;
-       ++line)
-    byLine[line].push_back(
-        {address, address + size, by.kind, by.access, clock});
+  Write write{address, address + size, by.kind, by.access, clock};
+  for (uint64_t line = address / lineBytes; line * lineBytes < write.end;
+       ++line) {
+    auto repeats = make_filter_range(byLine[line], [&](const Write &other) {
+      return other.begin == address && other.access.pc == by.access.pc &&
+             other.access.warp == by.access.warp;
+    });
+    if (hasNItemsOrMore(repeats, 2))
+      *std::next(repeats.begin()) = write;
+    else
+      byLine[line].push_back(write);
+  }
 }
 
 std::optional<GlobalConflict> LateWrites::find(uint64_t address, unsigned size,
@@ -123,7 +131,7 @@ std::optional<GlobalConflict> LateWrites::find(uint64_t address, unsigned size,
   for (const Write &write : line->second)
     if (write.begin < address + size && address < write.end &&
         mayRace(by.kind, write.kind) && !by.follows(write.access) &&
-        !write.clock.covers(by.access.stamp()))
+        !write.clock.covers(by.access.stamp))
       return GlobalConflict{write.kind, write.access,
                             std::max(address, write.begin)};
   return std::nullopt;

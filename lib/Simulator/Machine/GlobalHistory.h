@@ -24,13 +24,14 @@ struct GlobalAccess {
   enum Kind : uint8_t { Read, Write, AtomicRead, AtomicWrite };
 
   uint32_t cluster = 0;
-  Time time = 0;
+  /// When it is over. The agent is the warp, unless a copy reads for it.
+  Stamp stamp;
   uint32_t warp : 9 = 0;
   uint32_t pc : 21 = 0;
   /// A write whose value has since been replaced by another.
   uint32_t superseded : 1 = 0;
 
-  Stamp stamp() const { return {warp, time}; }
+  bool isCopy() const { return stamp.agent != warp; }
 };
 
 inline bool writes(GlobalAccess::Kind kind) {
@@ -48,7 +49,7 @@ struct GlobalConflict {
   GlobalAccess::Kind kind;
   GlobalAccess other;
   uint64_t address;
-  /// False between a read and a write of one cluster.
+  /// False between a load and a write of one cluster.
   bool isFatal = false;
 };
 
@@ -84,7 +85,8 @@ private:
   std::vector<Cell> planes[4];
 };
 
-/// The writes of one cluster that raced with an earlier read of its own.
+/// The writes of one cluster that raced with an earlier read of its own. Of
+/// those that a warp repeats in a loop, it keeps the first and the latest.
 class LateWrites {
 public:
   bool empty() const { return byLine.empty(); }

@@ -62,6 +62,11 @@ Step Warp::failRace(const GlobalRace &race, std::vector<Fault::Note> notes) {
     other = "warp " + utostr(conflict.other.warp % device.warpsPerBlock);
     missing = "barrier";
   }
+  if (conflict.other.isCopy()) {
+    other = "an asynchronous copy of " + other;
+    missing = otherBlock == block.id ? "wait and barrier"
+                                     : "wait, release and acquire";
+  }
   other += " " + verbs[conflict.kind].str();
   bool bothWrite =
       race.kind == GlobalAccess::Write && conflict.kind == race.kind;

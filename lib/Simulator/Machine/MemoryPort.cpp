@@ -21,7 +21,7 @@ MemoryPort::MemoryPort(Warp &warp, Semantics semantics)
     : warp(warp), instruction(warp.kernel.code[warp.pc]), cluster(warp.cluster),
       device(cluster.device), semantics(semantics),
       accessor{warp.clock, warp.id, {warp.now(), warp.pc}},
-      globalAccess{cluster.index, warp.now().time, warp.id, warp.pc},
+      globalAccess{cluster.index, warp.now(), warp.id, warp.pc},
       counts(device.options.report) {
   if (semantics.strong)
     accessor.access.lane = SharedAccess::Atomic;
@@ -78,13 +78,16 @@ std::optional<Bytes> MemoryPort::accessGlobal(Pointer pointer, unsigned size,
   auto follows = [&](const GlobalAccess &other) {
     if (other.cluster != cluster.index)
       return cluster.acquisitions.covers(device.releases, other.cluster,
-                                         other.stamp());
-    return other.warp == warp.id || warp.clock.covers(other.stamp());
+                                         other.stamp);
+    return other.stamp.agent == warp.id || warp.clock.covers(other.stamp);
   };
   GlobalAccessor by{kind, globalAccess, follows};
+  if (kind == GlobalAccess::Read)
+    by.access.stamp = accessor.access.stamp;
   std::optional<GlobalConflict> conflict =
       device.global.access(*allocation, pointer.address, size, by, data);
-  // The warp's clock does not say when its asynchronous reads are over.
+  // A late write over what a copy reads has been a fault already, unless it is
+  // a multicast, whose stamp does not say when it is over.
   if (!conflict && !data && cluster.knownLateWrites && !isAsynchronous())
     conflict = cluster.knownLateWrites->find(pointer.address, size, by);
   if (!conflict)
@@ -98,6 +101,8 @@ std::optional<Bytes> MemoryPort::accessGlobal(Pointer pointer, unsigned size,
     cluster.lateWrites.add(pointer.address, size, by, warp.clock);
     return bytes;
   }
+  if (device.trustsRacyReads)
+    return bytes;
   warp.racyRead = race;
   return Bytes{bytes.data, allUndefined.data()};
 }

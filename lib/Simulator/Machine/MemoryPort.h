@@ -52,7 +52,7 @@ public:
   MemoryPort(const MemoryPort &) = delete;
   ~MemoryPort();
 
-  /// Makes the accesses of shared memory part of asynchronous work.
+  /// Makes reads, and writes of shared memory, part of asynchronous work.
   void defer(Stamp stamp) { accessor.access.stamp = stamp; }
   /// Says that a TMA unit or a tensor core accesses memory, and not the lanes.
   void useAsyncProxy();

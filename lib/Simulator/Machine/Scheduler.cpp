@@ -105,6 +105,7 @@ void Scheduler::retire(Cluster &cluster, Cluster::State state) {
     idle.push_back(&cluster);
   } else if (!stopped.exchange(true)) {
     outcome.fault = std::move(cluster.fault);
+    outcome.usedJunk = cluster.usedJunk;
     outcome.faultIsFinal = !usedHelpers && cluster.steps > device.stepLimit;
   }
 }

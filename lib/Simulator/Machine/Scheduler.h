@@ -16,6 +16,7 @@ struct Outcome {
   bool finished = false;
   bool cancelled = false;
   std::optional<Fault> fault;
+  Junk usedJunk = Junk::None;
   /// Whether running the launch again would tell nothing new about the fault.
   bool faultIsFinal = false;
   uint64_t steps = 0;

@@ -49,16 +49,18 @@ Step Warp::fail(const Twine &text, std::vector<Fault::Note> notes) {
   return Step::Faulted;
 }
 
-/// After a load that raced, junk most likely comes from there.
+/// Junk does not say where it comes from, so after a load that raced this only
+/// suspects the race, and the launch runs again to tell.
 Step Warp::failUndefined(const Twine &use) {
   Warp *reader = this;
   for (Warp &other : cluster.warps)
     if (!reader->racyRead)
       reader = &other;
+  cluster.usedJunk = reader->racyRead ? Junk::MaybeRacy : Junk::Uninitialised;
   if (!reader->racyRead)
     return fail("an uninitialised value " + use);
   return reader->failRace(*reader->racyRead,
-                          {noteAt(pc, "what was read " + use)});
+                          {noteAt(pc, "what a racing load read " + use)});
 }
 
 Step Warp::failBusyRegister() {

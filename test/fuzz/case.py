@@ -22,6 +22,8 @@ class Case:
     body: str = ""
     scalars: dict[str, int] = field(default_factory=dict)
     buffers: dict[str, Contents] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+    """For each parameter that updates a buffer in place, that buffer."""
     grid: tuple[int, int] = (1, 1)
     flags: list[str] = field(default_factory=list)
     """For tile-run. None of them may change the result."""
@@ -29,7 +31,7 @@ class Case:
     @property
     def parameters(self) -> list[str]:
         names = set(re.findall(r"\w+", self.body))
-        return [name for name in (*self.buffers, *self.scalars) if name in names]
+        return [name for name in (*self.buffers, *self.aliases, *self.scalars) if name in names]
 
     @property
     def definition(self) -> str:
@@ -77,9 +79,11 @@ def evaluate(case: Case) -> Expectation:
         scope = make_scope(case, x, y)
         execute(case.definition, scope)
         arguments = [
-            Pointer(buffers[name], program, np.array(0))
-            if name in buffers
-            else Tile(case.scalars[name], I32)
+            Tile(case.scalars[name], I32)
+            if name in case.scalars
+            else Pointer(
+                buffers[case.aliases.get(name, name)], program, np.array(0), name in case.aliases
+            )
             for name in parameters
         ]
         with np.errstate(all="ignore"):

@@ -49,6 +49,9 @@ class Checker:
             if name in case.scalars:
                 command.append(f"{name}={case.scalars[name]}")
                 continue
+            if name in case.aliases:
+                command.append(f"{name}=@{case.aliases[name]}")
+                continue
             buffer = expectation.buffers[name]
             dtype = buffer.contents.dtype
             initial = buffer.contents.between(0, len(buffer.values))

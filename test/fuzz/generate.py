@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable
 from functools import partial
 
-from . import accesses, products
+from . import accesses, in_place, products
 from .case import Case, Expectation, evaluate
 from .control import statements, store_unused
 from .dtypes import FLOATS, Undefined, require
@@ -89,8 +89,9 @@ FAMILIES: dict[str, Callable[[Writer], int]] = {
     "indices": _indices,
     "matmul": partial(_products, products.matmul),
     "attention": partial(_products, products.attention),
+    "in-place": in_place.update,
 }
-_SHARES = [50, 10, 10, 14, 12, 4]
+_SHARES = [50, 10, 10, 14, 12, 4, 5]
 
 
 def _draft(dice: random.Random, family: str) -> Case:

@@ -42,6 +42,8 @@ class Buffer:
         self.contents = contents
         self.values = contents.between(0, 1)
         self.is_written = False
+        self.replaced: set[int] = set()
+        """What was stored through a second parameter, and so may not be loaded again."""
         self._user = np.full(1, _NOBODY)
 
     def touch(self, offsets: Array, program: int | None, writes: bool) -> None:
@@ -65,12 +67,13 @@ class Pointer:
     buffer: Buffer
     program: int
     offsets: Array
+    is_alias: bool = False
 
     def __add__(self, step: Operand) -> "Pointer":
         tile = typed(step)
         require(tile.dtype.is_integer, "an offset that is no integer")
         offsets = np.asarray(self.offsets + tile.values.astype(np.int64))
-        return Pointer(self.buffer, self.program, offsets)
+        return replace(self, offsets=offsets)
 
     def __sub__(self, step: Operand) -> "Pointer":
         return self + -step
@@ -131,6 +134,8 @@ def load(
         return load(pointer.first, Tile(live & chosen, BOOL), second)
     offsets, live, values = pointer.spread(mask, other)
     pointer.buffer.touch(offsets, pointer.program, writes=False)
+    replaced = pointer.buffer.replaced
+    require(not replaced or replaced.isdisjoint(offsets.tolist()), "no update in place")
     values = values.copy()
     values[live] = pointer.buffer.values[offsets]
     return Tile(values, pointer.buffer.contents.dtype)
@@ -144,6 +149,8 @@ def store(
     offsets, live, values = pointer.spread(mask, value)
     pointer.buffer.touch(offsets, pointer.program, writes=True)
     pointer.buffer.values[offsets] = values[live]
+    if pointer.is_alias:
+        pointer.buffer.replaced.update(offsets.tolist())
     require(same(pointer.buffer.values[offsets], values[live]), "two values for one place")
 
 

@@ -5,6 +5,7 @@ import math
 import random
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -94,6 +95,13 @@ class Writer:
             dtype, low, high, self.between(0, 2**17), unit, has_specials
         )
         self.scope[name] = Pointer(Buffer(contents), 0, np.array(0))
+        return name
+
+    def alias(self, buffer: str) -> str:
+        """A second parameter for the same array."""
+        name = self.name("out")
+        self.case.aliases[name] = buffer
+        self.scope[name] = replace(self.scope[buffer], is_alias=True)
         return name
 
     def write(self, line: str, run: bool = True) -> None:

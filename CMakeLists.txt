@@ -16,7 +16,7 @@ option(TILE_TESTS "Build the unit tests, where GoogleTest is installed" ON)
 string(REGEX MATCH "^Clang22" tested ${CMAKE_CXX_COMPILER_ID}${CMAKE_CXX_COMPILER_VERSION})
 include(CMakeDependentOption)
 cmake_dependent_option(TILE_WERROR "Make the tested compiler's warnings errors" ON tested OFF)
-option(TILE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TILE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer; needs clang" OFF)
 option(TILE_FUZZ "Build the libFuzzer programs; needs clang" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

@@ -8,7 +8,10 @@ if(TILE_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
   if(NOT TILE_FUZZ)
     # Python and plain C programs can preload a shared runtime.
-    add_link_options(-shared-libsan -frtlib-add-rpath)
+    execute_process(OUTPUT_VARIABLE runtime COMMAND ${CMAKE_CXX_COMPILER}
+                    -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so)
+    cmake_path(GET runtime PARENT_PATH runtime)
+    add_link_options(-shared-libsan LINKER:-rpath,${runtime})
   endif()
 endif()
 if(TILE_FUZZ)

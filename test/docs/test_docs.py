@@ -114,7 +114,9 @@ def test_sample(sample, build_dir, tmp_path):
     assert done.returncode == (1 if "error: " in (sample.output or "") else 0), done.stdout
     if sample.output is not None:
         flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-        matches = doctest.OutputChecker().check_output(sample.output, done.stdout, flags)
+        # The linker warns of functions in the sanitizers' runtime.
+        output = re.sub(r".*libclang_rt.*: warning: .*\n", "", done.stdout)
+        matches = doctest.OutputChecker().check_output(sample.output, output, flags)
         assert matches, f"The page shows:\n{sample.output}\nThe output is:\n{done.stdout}"
     for drawn in tmp_path.glob("*.svg"):
         if (shown := ROOT / "docs" / drawn.name).exists():

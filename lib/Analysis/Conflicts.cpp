@@ -27,10 +27,9 @@ static bool staysInRow(const Access &access, AtomId column,
       });
 }
 
-/// Whether no two elements of the access share an address.
-static bool isInjective(const Access &access, const Polynomial &address,
-                        IndexAnalysis &analysis) {
-  Polynomial rest = analysis.varying(address);
+bool isInjective(const Access &access, Pitches given, IndexAnalysis &analysis) {
+  Polynomial rest =
+      analysis.varying(*analysis.form(access.ptr, Overflow::Undefined));
   SmallVector<std::pair<int64_t, AtomId>> constant;
   SmallVector<Polynomial> pitches;
   for (auto [axis, extent] : llvm::enumerate(getShape(access.ptr.getType()))) {
@@ -52,7 +51,7 @@ static bool isInjective(const Access &access, const Polynomial &address,
       return false;
     covered += step * (analysis.atom(id).extent - 1);
   }
-  if (rest != 0 || pitches.empty())
+  if (rest != 0 || pitches.empty() || given == Pitches::Wide)
     return rest == 0;
   return pitches.size() == 1 && constant.size() == 1 &&
          constant[0].first == access.elementBytes() &&
@@ -96,8 +95,8 @@ bool mayConflict(const Access &earlier, const Access &later, Operation *loop,
   bool isSameThread = moving == 0 && first == second &&
                       earlier.ptr.getType() == later.ptr.getType() &&
                       (bothWrite || !layout.copyMask());
-  return !isSameThread || !isInjective(earlier, first, analysis) ||
-         !isInjective(later, first, analysis);
+  return !isSameThread || !isInjective(earlier, Pitches::Any, analysis) ||
+         !isInjective(later, Pitches::Any, analysis);
 }
 
 } // namespace tile

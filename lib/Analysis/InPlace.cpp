@@ -1,6 +1,7 @@
 #include "tile/Analysis/InPlace.h"
 
 #include "tile/Analysis/Aliasing.h"
+#include "tile/Analysis/Conflicts.h"
 
 using namespace mlir;
 
@@ -32,29 +33,23 @@ bool InPlace::isOnlyStored(Operation *op) {
   return onlyStored[op] = result;
 }
 
-bool InPlace::isIrregular(Value pointers) {
-  return analysis.form(pointers, Overflow::Undefined)
-             ->termsWith([&](AtomId id) {
-               return analysis.atom(id).axes &&
-                      analysis.atom(id).kind != Atom::Axis;
-             }) != 0;
+bool InPlace::mayRepeat(Operation *access) {
+  return !isInjective(*Access::of(access), Pitches::Wide, analysis);
 }
 
 InPlace::Read InPlace::describe(LoadOp load) {
-  bool warpsHoldCopies = getLayout(load).copyMask() >= kWarpSize;
-  return {load.getType(), warpsHoldCopies && !isOnlyStored(load),
-          isIrregular(load.getPtr())};
+  return {load.getType(), getLayout(load).copyMask() && !isOnlyStored(load),
+          mayRepeat(load)};
 }
 
 bool InPlace::mayRace(Read load, Value read, Operation *later, Value written) {
   auto store = dyn_cast_if_present<StoreOp>(later);
-  if (!load.type || !store || getNumWarps(store) == 1 ||
-      !twins.contains({read, written}))
+  if (!load.type || !store || !twins.contains({read, written}))
     return false;
-  if (load.usesCopies || (load.isIrregular && isIrregular(store.getPtr())))
+  if (load.usesCopies || (load.mayRepeat && mayRepeat(store)))
     return true;
   Shape shape = getShape(store.getValue().getType());
-  // A single element has the first warp as its owner in every layout.
+  // A single element has the first thread as its owner in every layout.
   if (llvm::product_of(shape) == 1 &&
       llvm::product_of(getShape(load.type)) == 1)
     return false;
@@ -62,7 +57,7 @@ bool InPlace::mayRace(Read load, Value read, Operation *later, Value written) {
     return true;
   auto layout =
       cast<LayoutAttr>(cast<RankedTensorType>(load.type).getEncoding());
-  return layout.getValue().warps() != getLayout(store.getValue()).warps();
+  return layout.getValue().threads != getLayout(store.getValue()).threads;
 }
 
 } // namespace tile

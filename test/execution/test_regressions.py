@@ -185,12 +185,35 @@ class TestUpdateInPlaceThroughTwoParameters:
         run(kernel, f"--seed={seed}", x=x, out="@x", n=512)
         assert (x == 1 / 512).all()
 
-    def test_with_a_clamped_index(self, run, seed):
-        x = np.arange(50, dtype=np.int32)
+    def test_lanes_that_have_parted(self, run, seed):
+        x, old = np.zeros(12, np.int32), np.zeros(128, np.int32)
         kernel = """
+            @kernel(grid=1, num_warps=2)
+            def k(x, out, old):
+                for start in range(0, 12, 4):
+                    at = start + arange(0, 4)
+                    values = load(x + at)
+                    store(out + at, values + 1)
+                    ragged = arange(0, 32)[None, :] < 31
+                    store(old + reshape(arange(0, 128), (4, 32)), values[:, None], ragged)
+        """
+        run(kernel, f"--seed={seed}", x=x, out="@x", old=old)
+        assert (x == 1).all() and (old == 0).all()
+
+    @pytest.mark.parametrize(
+        "index",
+        [
+            "minimum(arange(0, 128), n - 1)",
+            "arange(0, 50)[None, :] + zeros((8, 1), i32)",
+            "arange(0, 43)[None, :] + arange(0, 8)[:, None]",
+        ],
+    )
+    def test_with_an_index_that_repeats(self, run, seed, index):
+        x = np.arange(50, dtype=np.int32)
+        kernel = f"""
             @kernel(grid=1)
             def k(x, out, n):
-                at = minimum(arange(0, 128), n - 1)
+                at = {index}
                 store(out + at, load(x + at) * 2)
         """
         run(kernel, f"--seed={seed}", x=x, out="@x", n=50)

@@ -1,5 +1,5 @@
 // Two parameters may be one array that is updated element for element. Then no
-// warp but the one that stores an element may still need to read it.
+// thread but the one that stores an element may still need to read it.
 
 #ifndef TILE_ANALYSIS_INPLACE_H
 #define TILE_ANALYSIS_INPLACE_H
@@ -17,10 +17,10 @@ public:
   /// What matters of a load. A kernel has few different ones.
   struct Read {
     mlir::Type type = {};
-    /// Whether warps use copies that they do not own.
+    /// Whether threads use copies that they do not own.
     bool usesCopies = false;
-    /// Whether its index is computed in a way that could repeat an address.
-    bool isIrregular = false;
+    /// Whether two of its elements may share an address.
+    bool mayRepeat = false;
 
     bool operator==(const Read &) const = default;
   };
@@ -33,7 +33,7 @@ public:
 
 private:
   bool isOnlyStored(mlir::Operation *op);
-  bool isIrregular(mlir::Value pointers);
+  bool mayRepeat(mlir::Operation *access);
 
   IndexAnalysis &analysis;
   /// The parameter read and the parameter written that may be one array.

@@ -2,12 +2,12 @@
 
 import os
 import platform
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,9 @@ import tilec
 from . import EXAMPLES, triton_kernels
 from .growing import GROWING
 
-REPEATS = 5
+ROUNDS = 9
+
+Cost = dict[str, float]
 
 # Types of the run-time parameters (`:16` promises a multiple of 16), constants, and warps.
 COMPILED: dict[str, tuple[list[str], dict[str, Any], int]] = {
@@ -63,32 +65,36 @@ def measure(selected: Callable[[str], bool], tile_opt: str) -> dict[str, Any]:
     return {
         "machine": f"{cores} {platform.machine()} cores, Triton {triton.__version__}",
         "compile": rows("compile", COMPILED, lambda name: _compile_times(tile_opt, name)),
-        "examples": rows("example", examples, lambda name: _run(tile_opt, EXAMPLES / name)),
+        "examples": rows("example", examples, lambda name: _example(tile_opt, name)),
         "growth": rows("growth", GROWING, lambda name: _growth(tile_opt, name)),
         "simulator": rows("simulate", ["f32", "f16"], _simulate_dot),
     }
 
 
-def _run(tile_opt: str, *words: object, output: object = os.devnull) -> dict[str, float]:
+def _fastest(*contestants: Callable[[], Cost]) -> list[Cost]:
+    """They take turns, since a shared machine's speed drifts, and each keeps its best round."""
+    rounds = [[contestant() for contestant in contestants] for _ in range(ROUNDS)]
+    return [
+        min(costs, key=lambda cost: cost["milliseconds"]) for costs in zip(*rounds, strict=True)
+    ]
+
+
+def _run(tile_opt: str, *words: object, output: object = os.devnull) -> Cost:
     """The time and peak memory of a whole tile-opt process."""
     command = [tile_opt, *map(str, words), "--arch", "sm_90a", "--emit=ptx", "-o", str(output)]
-    command = [sys.executable, "-S", "-c", STOPWATCH, *command]
-    runs = [map(float, subprocess.check_output(command).split()) for _ in range(REPEATS)]
-    milliseconds, megabytes = map(statistics.median, zip(*runs, strict=True))
+    printed = subprocess.check_output([sys.executable, "-S", "-c", STOPWATCH, *command])
+    milliseconds, megabytes = map(float, printed.split())
     return {"milliseconds": round(milliseconds, 1), "megabytes": round(megabytes, 1)}
 
 
-def _ptxas_milliseconds(ptx: str) -> float:
-    return _median_milliseconds(lambda: tilec._native.assemble(ptx, 90))
+def _time(work: Callable[[], object]) -> Cost:
+    start = time.perf_counter()
+    work()
+    return {"milliseconds": round(1e3 * (time.perf_counter() - start), 1)}
 
 
-def _median_milliseconds(work: Callable[[], object]) -> float:
-    times = []
-    for _ in range(REPEATS):
-        start = time.perf_counter()
-        work()
-        times.append(1e3 * (time.perf_counter() - start))
-    return round(statistics.median(times), 1)
+def _example(tile_opt: str, name: str) -> Cost:
+    return _fastest(partial(_run, tile_opt, EXAMPLES / name))[0]
 
 
 def _compile_times(tile_opt: str, name: str) -> dict[str, float]:
@@ -97,20 +103,23 @@ def _compile_times(tile_opt: str, name: str) -> dict[str, float]:
     flags = ["--kernel", name, "--signature", ",".join(types), "--num-warps", warps]
     flags += [f"-D{key}={value!r}" for key, value in constants.items()]
     with tempfile.TemporaryDirectory() as folder:
-        ptx = Path(folder, "kernel.ptx")
-        ours = _run(tile_opt, triton_kernels.__file__, *flags, output=ptx)
-        our_ptx = ptx.read_text()
-    runs = [_triton_compile(name) for _ in range(REPEATS)]
-    return {
-        "tilec": ours["milliseconds"],
-        "triton": round(statistics.median(milliseconds for milliseconds, _ in runs), 1),
-        "tilec ptxas": _ptxas_milliseconds(our_ptx),
-        "triton ptxas": _ptxas_milliseconds(runs[0][1]),
-    }
+        ours, theirs = Path(folder, "tilec.ptx"), Path(folder, "triton.ptx")
+
+        def assemble(ptx: Path) -> Cost:
+            return _time(partial(tilec._native.assemble, ptx.read_text(), 90))
+
+        contestants: dict[str, Callable[[], Cost]] = {
+            "tilec": partial(_run, tile_opt, triton_kernels.__file__, *flags, output=ours),
+            "triton": partial(_triton_compile, name, theirs),
+            "tilec ptxas": partial(assemble, ours),
+            "triton ptxas": partial(assemble, theirs),
+        }
+        costs = _fastest(*contestants.values())
+    return {who: cost["milliseconds"] for who, cost in zip(contestants, costs, strict=True)}
 
 
-def _triton_compile(name: str) -> tuple[float, str]:
-    """Milliseconds from source to PTX in this warm process with an empty cache, and the PTX."""
+def _triton_compile(name: str, output: Path) -> Cost:
+    """From source to PTX in this warm process, with an empty cache."""
     types, constants, warps = COMPILED[name]
     kernel, remaining = getattr(triton_kernels, name), iter(types)
     signature, facts = {}, {}
@@ -128,18 +137,18 @@ def _triton_compile(name: str) -> tuple[float, str]:
         source = triton.compiler.ASTSource(kernel, signature, constants, facts)
         ptx = triton.compile(source, GPUTarget("cuda", 90, 32), {"num_warps": warps}).asm["ptx"]
     lowering = sum(spent for stage, spent in reports[0].lowering_stages if stage != "cubin")
-    return (reports[0].ir_initialization + lowering) / 1e3, ptx
+    output.write_text(ptx)
+    return {"milliseconds": round((reports[0].ir_initialization + lowering) / 1e3, 1)}
 
 
-def _growth(tile_opt: str, what: str) -> dict[str, object]:
-    results: dict[str, object] = {}
+def _growth(tile_opt: str, what: str) -> dict[str, Cost]:
     count, write = GROWING[what]
     with tempfile.TemporaryDirectory() as folder:
-        for size in count, 10 * count:
-            source = Path(folder, "growing.tile")
-            source.write_text(write(size))
-            results[str(size)] = _run(tile_opt, source)
-    return results
+        sources = {str(size): Path(folder, f"{size}.tile") for size in (count, 10 * count)}
+        for size, source in sources.items():
+            source.write_text(write(int(size)))
+        costs = _fastest(*(partial(_run, tile_opt, source) for source in sources.values()))
+    return dict(zip(sources, costs, strict=True))
 
 
 def _simulate_dot(dtype: str) -> float:
@@ -156,4 +165,4 @@ def _simulate_dot(dtype: str) -> float:
 
     run()
     np.testing.assert_allclose(c, a.astype(float) @ b, atol=300 * np.finfo(element).eps)
-    return _median_milliseconds(run)
+    return _fastest(partial(_time, run))[0]["milliseconds"]

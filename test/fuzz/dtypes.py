@@ -19,7 +19,8 @@ def require(condition: Any, what: str) -> None:
 
 
 def same(a: Array, b: Array) -> Array:
-    return np.asarray((a == b) | (np.isnan(a) & np.isnan(b)))
+    with np.errstate(invalid="ignore"):  # A signalling NaN may be widened.
+        return np.asarray((a == b) | (np.isnan(a) & np.isnan(b)))
 
 
 @dataclass(frozen=True)

@@ -46,4 +46,4 @@ def test_forward_and_backward_match_pytorch(
     errors = json.loads(done.stdout.splitlines()[-1])
     assert list(errors) == ["RMSNorm", "LayerNorm", "SwiGLU", "GeGLU", "RoPE", "cross-entropy"]
     assert all(error <= tolerance for error in errors.values()), errors
-    assert len(list(cache_dir.glob("*/kernels/*"))) >= 2 * len(errors)
+    assert len(list(cache_dir.glob("kernels/*"))) >= 2 * len(errors)

@@ -113,14 +113,20 @@ Value RoleSplitter::isSharedWithPeer(ViewLoadOp load, TileBuilder &b) {
     map.setBox(box);
   }
 
+  // Each of the peer's values stands beside our own, and so in no deeper a
+  // loop. Nothing later would hoist a division, which might trap.
+  TileBuilder beside = b;
   Value own = copies.lookup(programs.getInductionVar());
+  beside.setInsertionPointAfterValue(own);
   IRMapping peer = copies;
   peer.map(programs.getInductionVar(),
-           b.binary<arith::XOrIOp>(own, b.like(own, 1)));
+           beside.binary<arith::XOrIOp>(own, beside.like(own, 1)));
   for (Operation *op : getSlice(load.getCoordinates(), [&](Operation *op) {
          return programs->isAncestor(op);
-       }))
-    b.clone(*op, peer);
+       })) {
+    beside.setInsertionPointAfter(copies.lookup(op));
+    beside.clone(*op, peer);
+  }
   Value same;
   for (Value coordinate : load.getCoordinates())
     same = b.both(same,

@@ -30,6 +30,8 @@ namespace {
 
 class Gpu : public Device {
 public:
+  explicit Gpu(unsigned arch) : arch(arch) {}
+
   Expected<std::vector<uint64_t>> upload(ArrayRef<Buffer> buffers) override {
     copies.clear();
     std::vector<uint64_t> addresses;
@@ -53,7 +55,8 @@ public:
 
   Expected<std::unique_ptr<Kernel>>
   load(const Compilation &compilation) override {
-    if (findPtxas().empty())
+    // The driver would refuse a cubin of an earlier generation.
+    if (compilation.description.arch / 10 != arch / 10 || findPtxas().empty())
       return makeKernel(compilation, {});
     Expected<Cubin> cubin =
         assemble(compilation.text, compilation.description.arch);
@@ -85,6 +88,7 @@ public:
   }
 
 private:
+  unsigned arch;
   std::vector<cuda::Memory> copies;
 };
 
@@ -168,10 +172,10 @@ private:
 
 } // namespace
 
-Expected<std::unique_ptr<Device>> makeGpu() {
+Expected<std::unique_ptr<Device>> makeGpu(unsigned arch) {
   if (Error error = cuda::useDevice(0))
     return error;
-  return std::make_unique<Gpu>();
+  return std::make_unique<Gpu>(arch);
 }
 
 std::unique_ptr<Device> makeSimulator(sim::Options options,

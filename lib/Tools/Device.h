@@ -33,7 +33,7 @@ public:
 };
 
 /// The first GPU.
-llvm::Expected<std::unique_ptr<Device>> makeGpu();
+llvm::Expected<std::unique_ptr<Device>> makeGpu(unsigned arch);
 std::unique_ptr<Device> makeSimulator(sim::Options options, unsigned maxBlocks);
 
 /// One line on standard error that each call replaces, and that empty text

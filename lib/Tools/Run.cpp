@@ -97,7 +97,7 @@ Error Run::chooseDevice(sim::Options simulation) {
       if (*choice == Auto)
         errs() << "tile-run: on " << gpu->name << " ("
                << getArchName(*options.arch) << ")\n";
-      return makeGpu().moveInto(device);
+      return makeGpu(gpu->arch).moveInto(device);
     }
     reason = toString(gpu.takeError());
     if (*choice == Cuda)

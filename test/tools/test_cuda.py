@@ -1,6 +1,7 @@
 """The runtime's path to a GPU, against the mock driver."""
 
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -29,6 +30,13 @@ def test_an_old_gpu_is_passed_over_or_refused(tile_run, driver):
 def test_code_for_a_later_gpu_is_refused(tile_run, driver):
     env = {"MOCK_CUDA_CAPABILITY": "80"}
     assert "use --arch sm_80" in tile_run.error(*SCALE, "n=1", "--arch=sm_90a", env=env)
+
+
+def test_code_for_an_earlier_generation_is_left_to_the_driver(tile_run, driver):
+    env = {"MOCK_CUDA_CAPABILITY": "90", "TILE_PTXAS": shutil.which("false")}
+    assert "false failed" in tile_run.error(*SCALE, "n=1", env=env)
+    tile_run(*SCALE, "n=1", "--arch=sm_80", env=env)
+    assert driver.take_log()[0] == "load sm_80 on GPU 0"
 
 
 def test_a_fault_points_to_the_simulator(tile_run, driver):

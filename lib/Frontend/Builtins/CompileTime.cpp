@@ -33,6 +33,12 @@ static Expected<Value> integerType(Call &call) {
   return call.mismatch(0, "1, 8, 16, 32 or 64");
 }
 
+static Expected<Value> namedType(Call &call) {
+  if (std::optional<DType> dtype = parseDType(TRY(call.string(0))))
+    return Value(Type{*dtype});
+  return call.mismatch(0, "the name of a dtype, such as 'fp16' or 'uint32'");
+}
+
 template <Tuple::Kind kind>
 static Expected<Value> range(Call &call) {
   std::vector<Value> bounds{call.has(1) ? call[0] : Integer(0),
@@ -197,7 +203,7 @@ static const Builtin table[] = {
     {"_triton_const()", onlyAnnotates},
     {"tensor()", onlyAnnotates},
     {"_triton_tensor_descriptor()", onlyAnnotates},
-    {"_triton_dtype()", onlyAnnotates},
+    {"_triton_dtype(name)", namedType},
     {"ptr(element_ty)", pointerType},
     {"pointer_type(element_ty, address_space=1, const=False)", pointerType},
     {"get_int_dtype(bitwidth, signed)", integerType},
@@ -216,7 +222,7 @@ static const Builtin table[] = {
     {"dict(**fields)", identity},
     {"float(x)", toFloat},
     {"int(x)", toInt},
-    {"str(x)", [](Call &call) { return makeString(toText(call[0])); }},
+    {"str(x)", [](Call &call) { return makeString(toStr(call[0])); }},
     {"isinstance(value, kind)",
      [](Call &call) -> Expected<Value> {
        return Value(TRY(isInstance(call[0], call[1])));

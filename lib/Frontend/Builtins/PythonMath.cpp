@@ -33,21 +33,27 @@ static RealFunction findFunction(StringRef name) {
 static Expected<Value> apply(Call &call) {
   std::string name = TRY(call.string(0));
   call.name = name;
-  std::optional<double> x = known(call[1]).asDouble();
-  if (!x)
-    return fail("math.{0}() takes a constant, but is given {1}; in a kernel, "
-                "use {0}() or tl.{0}()",
-                name, describe(call[1]));
-  double result = findFunction(name)(*x);
-  if (std::isfinite(*x) && !std::isfinite(result))
-    return fail("math.{}() has no finite value at {}", name, toText(call[1]));
+  ArrayRef<Value> given = call[1].as<Tuple>()->members;
+  if (given.size() != 1 && (given.size() != 2 || name != "log"))
+    return fail("math.{}() cannot take {} arguments", name, given.size());
+  for (const Value &argument : given)
+    if (!known(argument).asDouble())
+      return fail("math.{0}() takes a constant, but is given {1}; in a kernel, "
+                  "use {0}() or tl.{0}()",
+                  name, describe(argument));
+  double x = known(given[0]).asDouble().value_or(0),
+         result = findFunction(name)(x);
+  if (given.size() == 2)
+    result /= ::log(known(given[1]).asDouble().value_or(0));
+  if (std::isfinite(x) && !std::isfinite(result))
+    return fail("math.{}() has no finite value at {}", name, toText(given[0]));
   if (name == "floor" || name == "ceil" || name == "trunc")
-    return call[1].asInteger() ? call[1]
-                               : call.interpreter.callLibrary("int", {result});
+    return given[0].asInteger() ? given[0]
+                                : call.interpreter.callLibrary("int", {result});
   return Value(result);
 }
 
-static const Builtin pythonMath{"_math(name, x)", apply};
+static const Builtin pythonMath{"_math(name, *arguments)", apply};
 
 ArrayRef<Builtin> pythonMathBuiltins() { return pythonMath; }
 

@@ -37,8 +37,7 @@ static Expected<Value> format(Call &call) {
     Value key = field.empty()                   ? Value(next++)
                 : field.getAsInteger(10, place) ? Value(field.str())
                                                 : Value(Integer(place));
-    text +=
-        toText(TRY(subscriptConstant(call[key.is<Integer>() ? 1 : 2], key)));
+    text += toStr(TRY(subscriptConstant(call[key.is<Integer>() ? 1 : 2], key)));
   }
   return makeString(std::move(text));
 }

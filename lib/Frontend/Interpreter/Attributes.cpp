@@ -12,6 +12,8 @@ static std::optional<Value> queryType(Type type, StringRef name) {
   if (name.consume_front("get_int_") && element.isInteger() &&
       (name == "max_value" || name == "min_value"))
     return name == "max_value" ? element.highest() : element.lowest();
+  if (name == "get_block_shapes" && !type.shape.empty())
+    return makeShape(type.shape);
   if (!name.consume_front("is_"))
     return std::nullopt;
   if (std::optional<DType> dtype = parseDType(name))
@@ -31,7 +33,6 @@ static std::optional<Value> queryType(Type type, StringRef name) {
 
 static std::optional<Value> typeAttribute(Type type, StringRef name) {
   Element element = type.element;
-  const DTypeInfo &names = info(element.dtype);
   auto mantissaBits = [&]() -> Integer {
     static constexpr int bits[] = {3, 2, 10, 7, 23, 52};
     return bits[int(element.dtype) - int(DType::F8E4M3)];
@@ -43,8 +44,9 @@ static std::optional<Value> typeAttribute(Type type, StringRef name) {
   if (name == "shape")
     return makeShape(type.shape);
   if (name == "name")
-    return std::string(element.isFloat() ? names.tritonShortName
-                                         : names.tritonName);
+    return toStr(Type{element});
+  if (name == "numel" && !type.shape.empty())
+    return Integer(llvm::product_of(type.shape));
   if (name == "primitive_bitwidth" ||
       (name == "int_bitwidth" && element.isInteger()))
     return Integer(element.bits());

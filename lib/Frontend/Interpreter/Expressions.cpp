@@ -121,10 +121,12 @@ Expected<Value> Interpreter::lookup(StringRef name) {
 }
 
 Expected<Value> Interpreter::evaluateFormat(const Node &node) {
+  // The library's strings are error messages.
+  auto spell = frame->function.isLibrary ? toText : toStr;
   std::string text;
   for (const Node *part : node.children)
     if (text.size() <= limits::constantSize)
-      text += toText(TRY(evaluate(*part)));
+      text += spell(TRY(evaluate(*part)));
   return makeString(std::move(text));
 }
 

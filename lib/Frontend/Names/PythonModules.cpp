@@ -42,6 +42,7 @@ static std::optional<Value> resolveInTriton(Library &library, StringRef path) {
 
 std::optional<Value> Library::resolve(StringRef path) {
   static constexpr std::pair<StringRef, StringRef> aliases[] = {
+      {"math.gcd", "_greatest_common_divisor"},
       {"math.pow", "pow"},
       {"math.prod", "_product"},
       {"os.getenv", "_getenv"},

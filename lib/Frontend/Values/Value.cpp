@@ -233,4 +233,14 @@ std::string toText(const Value &value) {
   return constant ? toString(*constant) : describe(value);
 }
 
+std::string toStr(const Value &value) {
+  const Type *type = value.as<Type>();
+  if (!type || !type->shape.empty())
+    return toText(value);
+  const DTypeInfo &names = info(type->element.dtype);
+  std::string name(names.kind == DTypeInfo::Float ? names.tritonShortName
+                                                  : names.tritonName);
+  return type->element.isPointer ? "pointer<" + name + ">" : name;
+}
+
 } // namespace tile::frontend

@@ -189,6 +189,8 @@ std::string describe(Shape shape);
 std::string describe(const Value &value);
 /// As `str` in Python.
 std::string toText(const Value &value);
+/// What `str` gives. Programs branch on it, so a dtype has Triton's name.
+std::string toStr(const Value &value);
 
 } // namespace tile::frontend
 

@@ -16,7 +16,7 @@ from .tuning import Autotuner
 
 
 class JITFunction(Kernel):
-    def __init__(self, fn: FunctionType, **options: Any) -> None:
+    def __init__(self, fn: FunctionType, wrapper: object = None, **options: Any) -> None:
         fn = inspect.unwrap(fn)
         Source.of(fn)
         parameters = inspect.signature(fn).parameters
@@ -29,11 +29,12 @@ class JITFunction(Kernel):
             **options,
         )
         self.fn = fn
+        self._wrapper = wrapper
         self.__doc__ = fn.__doc__
         self.__module__ = fn.__module__
 
     def parse(self, resolver: Resolver) -> Program:
-        return Program.from_function(resolver.function(self.fn))
+        return Program.from_function(resolver.function(self.fn, self._wrapper))
 
 
 class JitOptions(TypedDict, total=False):
@@ -74,7 +75,7 @@ def adopt(fn: Any, **options: Any) -> Launchable:
     if is_a(fn, "triton.runtime", "KernelInterface"):
         for name in _JIT_OPTIONS:
             options[name] = options.get(name) or getattr(fn, name, None)
-        return adopt(fn.fn, **options)
+        return adopt(fn.fn, **options | {"wrapper": fn})
     if not isinstance(fn, FunctionType):
         raise TypeError(f"a kernel is made from a function, not from {fn!r}")
     return JITFunction(fn, **{name: value for name, value in options.items() if value})

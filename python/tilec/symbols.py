@@ -1,6 +1,7 @@
 """Tells the front end what the names in a live function mean."""
 
 import inspect
+import textwrap
 from collections.abc import Callable
 from functools import partial
 from types import FunctionType, ModuleType, SimpleNamespace
@@ -73,16 +74,22 @@ class Resolver:
             return Symbol.library(path)
         if function := innermost_function(value):
             is_constexpr = is_a(value, "triton.runtime.jit", "ConstexprFunction")
-            return self.function(function, is_constexpr or hasattr(value, "_tilec_constexpr"))
+            is_constexpr |= hasattr(value, "_tilec_constexpr")
+            return self.function(function, value, is_constexpr)
         if is_dtype(value):
             return Symbol.unusable(f"tilec has no type {value}")
         if isinstance(value, dict | set | bytes | complex) or hasattr(value, "__dlpack__"):
             return Symbol.unusable(f"it is a {type(value).__name__}")
         return Symbol.namespace(partial(self._attribute, value))
 
-    def function(self, function: FunctionType, is_constexpr: bool = False) -> Symbol:
+    def function(self, function: FunctionType, wrapper: Any, is_constexpr: bool = False) -> Symbol:
         source = Source.of(function)
         scope: Callable[[str], Symbol | None] = partial(self._variable, function)
+        # Triton lets a program replace the text that its wrapper holds.
+        if text := getattr(wrapper, "__dict__", {}).get("_src"):
+            self._watches[id(wrapper), "_src"] = vars(wrapper), "_src", text
+            if not textwrap.dedent(source.text).endswith(text):
+                return Symbol.function(text, f"<{function.__name__}>", 1, scope, is_constexpr)
         return Symbol.function(source.text, source.file, source.first_line, scope, is_constexpr)
 
     def _named_tuple_class(self, cls: Any) -> Symbol:
@@ -126,6 +133,6 @@ def _library_path(value: Any) -> str | None:
         if not hasattr(named, "__qualname__"):
             return None
         path = f"{getattr(named, '__module__', None)}.{named.__qualname__}"
-    if path.partition(".")[0] not in _LIBRARIES:
+    if path.partition(".")[0] not in _LIBRARIES or path.startswith("triton.tools."):
         return None
     return path.replace("tilec.language.", "tilec.")

@@ -148,12 +148,17 @@ class Autotuner(Decorator):
             raise Error(f"{self.__name__}(): early_config_prune left no configuration")
         return configs
 
-    def _compile_all(self, args: tuple[Any, ...], kwargs: Arguments) -> list[tuple[Config, Any]]:
+    def _compile_all(
+        self, args: tuple[Any, ...], kwargs: Arguments, run_hooks: bool = False
+    ) -> list[tuple[Config, Any]]:
         """The configurations that compile. It is an error only if none does."""
 
         def attempt(config: Config) -> Any:
+            tuned = self._with(config, kwargs)
+            if run_hooks and config.pre_hook:
+                config.pre_hook(self.name_arguments(args, tuned))
             try:
-                return self.fn.warmup(*args, **self._with(config, kwargs))
+                return self.fn.warmup(*args, **tuned)
             except CompileError as error:
                 return error
 
@@ -161,7 +166,9 @@ class Autotuner(Decorator):
         results: list[Any] = []
         cores = len(os.sched_getaffinity(0))
         with Progress(f"compiling {self.__name__}") as progress, caller.thread_pool(cores) as pool:
-            for result in pool.map(attempt, configs):
+            # A hook may reshape a descriptor that all configurations share.
+            in_turn = run_hooks and any(config.pre_hook for config in configs)
+            for result in map(attempt, configs) if in_turn else pool.map(attempt, configs):
                 results.append(result)
                 progress(len(results), len(configs))
         pairs = zip(configs, results, strict=True)
@@ -175,7 +182,7 @@ class Autotuner(Decorator):
         with self._lock:
             if key in self._chosen:
                 return self._chosen[key]
-            usable = self._compile_all(args, kwargs)
+            usable = self._compile_all(args, kwargs, run_hooks=True)
             configs = [config for config, _ in usable]
             named = self.name_arguments(args, kwargs)
             call = self.kernel.place(named)

@@ -110,3 +110,72 @@ def test_exit_status_is_the_programs(python, write):
 def test_bad_command(python, words, message):
     done = python("-m", "tilec", *words, check=False)
     assert done.returncode == 1 and message in done.stderr
+
+
+def test_each_configuration_is_compiled_for_the_descriptor_that_its_hook_leaves(python, write):
+    pytest.importorskip("triton")
+    program = """
+        import numpy as np, triton, triton.language as tl
+        from triton.tools.tensor_descriptor import TensorDescriptor
+
+        class Array(np.ndarray):
+            def data_ptr(self): return self.ctypes.data
+            def element_size(self): return self.itemsize
+
+        def reshape(named):
+            named["source"].block_shape = [named["ROWS"], 8]
+
+        def prefer_later(run, quantiles, times=[3, 2, 1]):
+            run()
+            return [times.pop(0)] * 3
+
+        configs = [triton.Config({"ROWS": rows}, pre_hook=reshape) for rows in (2, 4, 8)]
+
+        @triton.autotune(configs, key=[], do_bench=prefer_later)
+        @triton.jit
+        def count(source, out, ROWS: tl.constexpr):
+            tl.store(out, tl.sum(source.load([0, 0]).reshape(ROWS * 8)))
+
+        ones, out = np.ones((8, 8), np.float32).view(Array), np.zeros(1, np.float32)
+        count[(1,)](TensorDescriptor(ones, [8, 8], [8, 1], [1, 1]), out)
+        print(out[0])
+    """
+    assert python("-m", "tilec", write("program.py", program)).stdout == "64.0\n"
+
+
+def test_a_functions_text_may_be_replaced(python, write):
+    pytest.importorskip("triton")
+    program = """
+        import numpy as np, triton, triton.language as tl
+
+        @triton.jit
+        def helper():
+            return 10
+
+        @triton.jit
+        def kernel(out):
+            tl.store(out, helper() + 1)
+
+        out = np.zeros(1, np.int32)
+        for function, old, new in (kernel, "1)", "1)"), (kernel, "1)", "2)"), (helper, "10", "30"):
+            function._unsafe_update_src(function.src.replace(old, new))
+            kernel[(1,)](out)
+            print(out[0])
+    """
+    assert python("-m", "tilec", write("program.py", program)).stdout.split() == ["11", "12", "32"]
+
+
+def test_the_helpers_of_triton_tools_are_compiled_from_their_source(python, write):
+    pytest.importorskip("triton")
+    program = """
+        import numpy as np, triton, triton.language as tl
+        from triton.tools.ragged_tma import to_ragged_indices
+
+        @triton.jit
+        def kernel(out):
+            tl.store(out, to_ragged_indices(100, 20, 3)[1])
+
+        kernel[(1,)](out := np.zeros(1, np.int32))
+        print(out[0])
+    """
+    assert python("-m", "tilec", write("program.py", program)).stdout == "120\n"

@@ -12,11 +12,17 @@ SharedLayout getSharedLayout(SharedType type) {
                                 type.getInner(), type.getSpan());
 }
 
+int64_t getSlotBytes(SharedType type) {
+  SharedLayout layout = getSharedLayout(type);
+  return static_cast<int64_t>(
+      llvm::alignTo(layout.size(), layout.shape.size() == 1 ? 128 : 1024));
+}
+
 int64_t getBufferOffset(RingOp ring, unsigned buffer) {
   int64_t offset = 0;
   for (unsigned i = 0; i < buffer; ++i)
-    offset +=
-        llvm::alignTo<1024>(getSharedLayout(getBufferType(ring, i)).size());
+    offset += llvm::alignTo<1024>(ring.getSlots() *
+                                  getSlotBytes(getBufferType(ring, i)));
   return offset;
 }
 
@@ -24,7 +30,7 @@ int64_t getSharedBytes(Operation *op) {
   if (auto share = dyn_cast<ShareOp>(op))
     return getSharedLayout(share.getType()).size();
   if (auto ring = dyn_cast<RingOp>(op))
-    return ring.getSlots() * getBufferOffset(ring, ring.getBuffers().size());
+    return getBufferOffset(ring, ring.getBuffers().size());
   if (auto store = dyn_cast<ViewStoreOp>(op))
     return int64_t{store.getSlots()} * getNumWarps(op) * kWarpRows *
            getSpan(store.getMap().getDefiningOp<TensorMapOp>());

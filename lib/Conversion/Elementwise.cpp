@@ -208,9 +208,28 @@ Value Step::floating() const {
       .Default(Value());
 }
 
+constexpr unsigned kWordBytes = 4;
+
+static void lowerByWords(Thread &t, Operation *op) {
+  t.setLazily(op->getResult(0), [&t, op, made = DenseMap<unsigned, Values>()](
+                                    unsigned reg) mutable {
+    unsigned first = reg - reg % kWordBytes;
+    if (!made.contains(first)) {
+      Values bytes;
+      for (unsigned i = 0; i < kWordBytes; ++i)
+        bytes.push_back(t.get(op->getOperand(0), first + i));
+      made[first] = widenWord(t, op, bytes);
+    }
+    return made[first][reg - first];
+  });
+}
+
 bool lowerElementwise(Thread &t, Operation *op) {
   if (!isElementwise(op) || op->getNumOperands() == 0)
     return false;
+  if (widensWords(t, op) &&
+      t.spreadOf(op->getResult(0)).live.size() >= kWordBytes)
+    return lowerByWords(t, op), true;
   for (OpResult result : op->getResults()) {
     // After a broadcast, many registers have the same operands.
     using Operands = std::tuple<Value, Value, Value>;

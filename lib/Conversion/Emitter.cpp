@@ -331,8 +331,11 @@ Values Emitter::ptx(const Ptx &statement) {
     inputs.push_back(statement.predicate);
   }
   SmallVector<std::string> constraints;
+  // Without the `&`, an input that equals a result's initial value may share
+  // its register, and be overwritten before a later instruction reads it.
   for (Type type : types)
-    constraints.push_back(("=" + constraintFor(type)).str());
+    constraints.push_back(
+        ((statement.initial.empty() ? "=" : "=&") + constraintFor(type)).str());
   for (Value input : inputs)
     constraints.push_back(constraintFor(input.getType()).str());
   for (size_t i = 0; i < statement.initial.size(); ++i)

@@ -116,6 +116,18 @@ static void lower(Thread &t, ShareOp share) {
   t.set(share, {base});
 }
 
+/// All is read at once, since the slot may be filled again right after.
+static void lower(Thread &t, UnshareOp op) {
+  const Spread &spread = t.spreadOf(op);
+  SharedTile tile(t, getSharedLayout(op.getSource().getType()),
+                  t.get(op.getSource()), spread, t.registerType(op.getType()));
+  tile.isTight = true;
+  Values result(spread.layout.numRegisters());
+  for (unsigned reg : spread.live)
+    result[reg] = tile.read(reg);
+  t.set(op, result);
+}
+
 static void lower(Thread &t, TakeOp take) {
   SharedLayout memory = getSharedLayout(take.getSource().getType());
   const Spread &spread = t.spreadOf(take);
@@ -173,7 +185,7 @@ static void lower(Thread &t, HistogramOp histogram) {
 
 bool lowerSharedAccess(Thread &t, Operation *op) {
   return TypeSwitch<Operation *, bool>(op)
-      .Case<ConvertOp, ShareOp, TakeOp, HistogramOp>(
+      .Case<ConvertOp, ShareOp, UnshareOp, TakeOp, HistogramOp>(
           [&](auto access) { return lower(t, access), true; })
       .Default(false);
 }

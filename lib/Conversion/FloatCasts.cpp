@@ -42,6 +42,47 @@ Value widenFloat(Thread &t, Value value, Type from, Type to) {
   return LLVM::FPExtOp::create(t, to, value);
 }
 
+bool widensWords(Thread &t, Operation *op) {
+  Type from = getElementTypeOrSelf(op->getOperand(0)),
+       to = getElementTypeOrSelf(op->getResult(0));
+  if (isa<arith::SIToFPOp>(op))
+    return from.isInteger(8) && (to.isF16() || to.isBF16());
+  return isa<arith::ExtFOp>(op) && isa<Float8E4M3FNType>(from) && to.isF16() &&
+         t.arch >= 89;
+}
+
+/// Two signed bytes of `word`, without the slow converter. The last bits of
+/// 1024 in f16, and of 128 in bf16, count ones. A byte is that number with its
+/// low seven bits, less that number with its sign bit.
+static Value bytesToHalves(Thread &t, Value word, bool isUpper, Type to) {
+  Value apart = convert(
+      t, Twine("prmt.b32 $0, $1, 0, ") + (isUpper ? "0x4342;" : "0x4140;"),
+      t.i32(), word);
+  auto withBits = [&](StringRef mask) {
+    Value bits =
+        convert(t,
+                "lop3.b32 $0, $1, " + mask +
+                    (to.isF16() ? ", 0x64006400" : ", 0x43004300") + ", 0xEA;",
+                t.i32(), apart);
+    return t.bitcast(bits, VectorType::get(2, to));
+  };
+  Value low = withBits("0x007F007F"), sign = withBits("0x00800080");
+  return t.bitcast(LLVM::FSubOp::create(t, low, sign), t.i32());
+}
+
+Values widenWord(Thread &t, Operation *op, const Values &bytes) {
+  Type to = getElementTypeOrSelf(op->getResult(0));
+  Value word = t.pack(bytes)[0];
+  Values pairs;
+  for (bool isUpper : {false, true})
+    pairs.push_back(isa<arith::SIToFPOp>(op)
+                        ? bytesToHalves(t, word, isUpper, to)
+                        : convert(t, "cvt.rn.f16x2.e4m3x2 $0, $1;", t.i32(),
+                                  t.resize(t.shiftRight(word, isUpper ? 16 : 0),
+                                           t.getI16Type())));
+  return t.unpack(pairs, to, bytes.size());
+}
+
 static Value floatToByte(Thread &t, Value value, FloatType to,
                          bool towardZero) {
   if (t.arch >= 89 && !towardZero) {

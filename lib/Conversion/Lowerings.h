@@ -51,6 +51,9 @@ Values loadRegisters(Thread &t, const Access &access, mlir::Value other,
 
 mlir::Value widenFloat(Thread &t, mlir::Value value, mlir::Type from,
                        mlir::Type to);
+/// Whether `op` widens bytes to 16-bit floats, and costs less for four at once.
+bool widensWords(Thread &t, mlir::Operation *op);
+Values widenWord(Thread &t, mlir::Operation *op, const Values &bytes);
 mlir::Value narrowFloat(Thread &t, mlir::Value value, mlir::Type to,
                         bool towardZero);
 

@@ -29,7 +29,7 @@ Value Ring::slot(Value count) {
 Value Ring::buffer(Value count, unsigned index) {
   Value start = t.add(t.sharedAddress(op), getBufferOffset(op, index));
   return t.add(start,
-               t.mul(slot(count), getBufferOffset(op, op.getBuffers().size())));
+               t.mul(slot(count), getSlotBytes(getBufferType(op, index))));
 }
 
 Value Ring::barrier(Value count, State state) {

@@ -121,12 +121,18 @@ Value SharedTile::read(unsigned reg) {
   Transfer transfer = plan(reg, true);
   size_t count = transfer.registers.size();
   SmallVector<Type> types = getWordTypes(t, count, memory.bytes);
-  Values words =
-      t.ptx({llvm::formatv("ld{0} {1}, {2};", transfer.suffix,
-                           wordList(0, types.size(), transfer.isMatrix),
-                           transfer.address.text(types.size())),
-             types,
-             {transfer.address.base}});
+  Ptx load{llvm::formatv("ld{0} {1}, {2};", transfer.suffix,
+                         wordList(0, types.size(), transfer.isMatrix),
+                         transfer.address.text(types.size())),
+           types,
+           {transfer.address.base}};
+  if (isTight)
+    load.predicate = t.isWithin(
+        spread.layout, spread.layout.coordinates(transfer.registers[0]), room);
+  if (load.predicate)
+    for (Type type : types)
+      load.initial.push_back(t.zero(type));
+  Values words = t.ptx(load);
   for (auto [place, value] :
        llvm::zip(transfer.registers, t.unpack(words, element, count)))
     loaded[place] = value;

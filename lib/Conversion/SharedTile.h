@@ -28,6 +28,8 @@ public:
 
   /// Whether ptxas must leave the vector accesses in their order.
   bool keepsOrder = false;
+  /// Whether threads beyond the tile must not read, having no room of theirs.
+  bool isTight = false;
 
 private:
   /// The registers of one instruction in the order of its words, and its

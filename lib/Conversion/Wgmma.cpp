@@ -115,9 +115,11 @@ static void lower(Thread &t, MmaOp mma) {
     statement.inputs.push_back(sharedA->start(t));
   bool startsAtZero = matchPattern(mma.getAcc(), m_Zero()) ||
                       matchPattern(mma.getAcc(), m_AnyZeroFloat());
+  // Clearing the sums beyond the tile would race with a product in flight.
   for (std::optional<unsigned> reg :
        startsAtZero ? ArrayRef<std::optional<unsigned>>() : registers)
-    statement.initial.push_back(reg ? t.get(mma.getAcc(), *reg) : t.zero(sum));
+    statement.initial.push_back(reg ? t.get(mma.getAcc(), *reg)
+                                    : LLVM::UndefOp::create(t, sum));
 
   int64_t step = kMmaDepthBytes / a.bytes;
   std::string flags = sum.isInteger() ? "" : ", 1, 1";

@@ -23,6 +23,10 @@ LogicalResult ShareOp::verify() {
   return verifyFits(*this, getSource().getType(), getType().getTile());
 }
 
+LogicalResult UnshareOp::verify() {
+  return verifyFits(*this, getType(), getSource().getType().getTile());
+}
+
 LogicalResult TakeOp::verify() {
   RankedTensorType source = getSource().getType().getTile();
   Type index = withElement(getType(), IntegerType::get(getContext(), 32));
@@ -118,10 +122,11 @@ LogicalResult TensorMapOp::verify() {
 static LogicalResult verifyView(Operation *op, TensorMapOp map,
                                 size_t coordinates, RankedTensorType tile) {
   Type element = map.getBase().getType().getPointee();
-  if (coordinates != map.getBox().size() || tile.getRank() != 2 ||
+  if (coordinates != map.getBox().size() || tile.getRank() > 2 ||
       tile.getElementType() != element)
-    return op->emitOpError() << "needs " << map.getBox().size()
-                             << " coordinates and a matrix of " << element;
+    return op->emitOpError()
+           << "needs " << map.getBox().size()
+           << " coordinates and a vector or a matrix of " << element;
   return success();
 }
 
@@ -130,8 +135,9 @@ static LogicalResult verifyFetch(Op op, SharedType room) {
   auto map = op.getMap().template getDefiningOp<TensorMapOp>();
   if (failed(verifyView(op, map, op.getCoordinates().size(), room.getTile())))
     return failure();
+  Shape shape = room.getTile().getShape();
   if (room.getSpan() != getSpan(map) ||
-      op.getRows() > room.getTile().getDimSize(1 - room.getInner()))
+      op.getRows() > (shape.size() == 2 ? shape[1 - room.getInner()] : 1))
     return op.emitOpError()
            << "cannot put " << op.getRows() << " rows with a span of "
            << getSpan(map) << " into " << room;
@@ -154,7 +160,8 @@ LogicalResult ViewStoreOp::verify() {
   if (failed(verifyView(*this, getMap().getDefiningOp<TensorMapOp>(),
                         getCoordinates().size(), tile)))
     return failure();
-  if (layout.rank != 2 || !isFragmented(layout, tile.getShape()))
+  if (tile.getRank() != 2 || layout.rank != 2 ||
+      !isFragmented(layout, tile.getShape()))
     return emitOpError("needs the layout that wgmma gives");
   return success();
 }

@@ -1,8 +1,9 @@
 // Reads source or IR into a module, and takes that through the stages.
 
 #include "Diagnostics.h"
+#include "Economies.h"
 #include "PtxText.h"
-#include "tile/Dialect/Dialect.h"
+#include "tile/Dialect/MachineOps.h"
 #include "tile/Driver/Bindings.h"
 #include "tile/Driver/Toolkit.h"
 
@@ -34,7 +35,9 @@ public:
 private:
   Error addKernel(Program &program, const KernelDeclaration &kernel);
   void applyOptions();
-  LogicalResult runPasses(bool lowers);
+  /// Those that were asked for, and then any `lowering`.
+  LogicalResult runPasses(const PipelineOptions *lowering);
+  LogicalResult lower();
   LogicalResult runStages();
   void printIR();
 
@@ -162,16 +165,33 @@ void Compiler::applyOptions() {
   }
 }
 
-LogicalResult Compiler::runPasses(bool lowers) {
+LogicalResult Compiler::runPasses(const PipelineOptions *lowering) {
   PassManager passes(&context, ModuleOp::getOperationName());
   passes.enableVerifier(options.verifyEach);
   if (options.preparePasses && failed(options.preparePasses(passes)))
     return failure();
   if (options.verifyEach || !passes.empty())
     checkPreconditions(passes);
-  if (lowers)
-    buildLoweringPipeline(passes, {options.entries, options.remarks});
+  if (lowering)
+    buildLoweringPipeline(passes, *lowering);
   return passes.run(*module);
+}
+
+LogicalResult Compiler::lower() {
+  PipelineOptions lowering{options.entries, options.remarks};
+  // Only the loops of products have rings to give up.
+  OwningOpRef<ModuleOp> source;
+  if (contains(*module, llvm::IsaPred<DotOp>))
+    source = module->clone();
+  size_t remarks = result.remarks.size();
+  while (failed(runPasses(&lowering))) {
+    if (!source || !diagnostics.isOutOfResources() ||
+        !economize(*module, *source, lowering))
+      return failure();
+    diagnostics.rewind(remarks);
+    module = source->clone();
+  }
+  return success();
 }
 
 void Compiler::printIR() {
@@ -189,7 +209,8 @@ LogicalResult Compiler::runStages() {
       module->getOps<func::FuncOp>().empty() && !module->getBody()->empty();
   if (!isLowered)
     applyOptions();
-  if (failed(runPasses(/*lowers=*/!isLowered && options.stage > Stage::Tile)))
+  if (failed(!isLowered && options.stage > Stage::Tile ? lower()
+                                                       : runPasses(nullptr)))
     return failure();
   if (options.stage <= Stage::NVVM)
     printIR();

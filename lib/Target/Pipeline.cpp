@@ -47,8 +47,8 @@ void buildLoweringPipeline(OpPassManager &passes,
             createCSEPass(), createFuseArithmetic());
   passes.addPass(createSpecialize({options.entries}));
   onKernels(createSelectMma({remarks}), createLoopInvariantCodeMotionPass(),
-            createCSEPass());
-  passes.addPass(createRecoverViews({remarks}));
+            createCSEPass(), createStageLoads({remarks}));
+  passes.addPass(createRecoverViews({remarks, options.withoutViews}));
   onKernels(createRotateMma(), createPersist(), createSplitRoles(),
             createLagMma(), createPipelineLoads({remarks}),
             createVectorize({remarks}), createAssignLayouts({remarks}),

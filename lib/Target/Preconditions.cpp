@@ -25,6 +25,7 @@ static StringRef getMaker(Operation *op) {
       .Case<ShareOp, TakeOp>([](auto) { return "tile-expand-slices"; })
       .Case<RequireOp, NonNegativeOp>([](auto) { return "tile-specialize"; })
       .Case<PadOp, MmaOp, MmaWaitOp>([](auto) { return "tile-select-mma"; })
+      .Case<UnshareOp>([](auto) { return "tile-stage-loads"; })
       .Case<TensorMapOp>([](auto) { return "tile-recover-views"; })
       .Case<RolesOp, RingOp>([](auto) { return "tile-split-roles"; })
       .Default(StringRef());

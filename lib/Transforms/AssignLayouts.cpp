@@ -16,6 +16,12 @@ constexpr unsigned kMaxRegisters = 255;
 /// added to a pointer.
 constexpr unsigned kMaxRebuilds = 8;
 
+/// LLVM leaves such an op in any loop in which it is rebuilt.
+static bool mayTrap(Operation *op) {
+  return isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
+             arith::CeilDivSIOp, arith::FloorDivSIOp>(op);
+}
+
 namespace {
 
 /// Writes a plan into the types, in program order.
@@ -59,7 +65,8 @@ Value Assigner::inLayout(Value value, const Layout &layout, Operation *user) {
   if (result && result.getParentBlock()->findAncestorOpInBlock(*user))
     return result;
   if (plan.isRebuilt(value)) {
-    if (++rebuilds[{value, type}] > kMaxRebuilds)
+    if (++rebuilds[{value, type}] > kMaxRebuilds ||
+        mayTrap(value.getDefiningOp()))
       user = value.getParentBlock()->findAncestorOpInBlock(*user);
     result = rebuild(value.getDefiningOp(), layout, user);
   } else {

@@ -5,5 +5,5 @@ tile_library(Transforms MLIR
   Dependencies.cpp DescribeLaunch.cpp ExpandSlices.cpp FuseArithmetic.cpp HostProgram.cpp
   InsertBarriers.cpp LagMma.cpp LaunchBounds.cpp LayoutPlan.cpp Persist.cpp PipelineLoads.cpp
   RaiseRowLoops.cpp RecoverViews.cpp Remarks.cpp RotateMma.cpp SelectMma.cpp Specialize.cpp
-  SplitRoles.cpp StridedView.cpp TileBuilder.cpp Vectorize.cpp WantedFacts.cpp
+  SplitRoles.cpp StageLoads.cpp StridedView.cpp TileBuilder.cpp Vectorize.cpp WantedFacts.cpp
   LINK MLIRPass)

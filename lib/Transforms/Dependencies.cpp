@@ -27,6 +27,15 @@ SetVector<Operation *> getSlice(ValueRange values,
   return slice;
 }
 
+Operation *getFirstUse(Operation *op) {
+  Operation *first = op->getBlock()->getTerminator();
+  for (Operation *user : op->getUsers())
+    if (user = op->getBlock()->findAncestorOpInBlock(*user);
+        user->isBeforeInBlock(first))
+      first = user;
+  return first;
+}
+
 ValueRange getControl(Operation *op) {
   if (auto loop = dyn_cast<scf::ForOp>(op))
     return op->getOperands().take_front(loop.getNumControlOperands());

@@ -13,6 +13,10 @@ llvm::SetVector<mlir::Operation *>
 getSlice(mlir::ValueRange values,
          llvm::function_ref<bool(mlir::Operation *)> follow = nullptr);
 
+/// The first op after `op` in its block that uses its results, at any depth;
+/// the terminator if none does.
+mlir::Operation *getFirstUse(mlir::Operation *op);
+
 /// The operands that decide how often the body of a loop or a branch runs.
 mlir::ValueRange getControl(mlir::Operation *op);
 

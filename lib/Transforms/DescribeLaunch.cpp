@@ -56,7 +56,7 @@ static LogicalResult describeEntry(func::FuncOp function,
            host.of(map.getExtents()),
            host.of(map.getStrides()),
            {map.getBox().begin(), map.getBox().end()},
-           getSpan(map)});
+           map.getBox()[1] > 1 ? getSpan(map) : 0});
     } else if (auto grid = dyn_cast<GridOp>(op)) {
       kernel.grid = host.of(grid.getExtents());
       op.erase();

@@ -180,6 +180,9 @@ Layout LayoutPlan::blocked(Shape shape, unsigned axis, unsigned vector) const {
 
 Layout LayoutPlan::defaultLayout(Value value) const {
   Shape shape = getShape(value.getType());
+  if (auto staged = value.getDefiningOp<UnshareOp>())
+    return blocked(shape, staged.getSource().getType().getInner(),
+                   kVectorBytes / getElementBytes(value.getType()));
   return blocked(shape, shape.size() - 1, 1);
 }
 

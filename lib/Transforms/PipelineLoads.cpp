@@ -38,14 +38,9 @@ static StringRef findObstacle(LoadOp load, scf::ForOp loop) {
   return {};
 }
 
-static void explainComputedOperand(ShareOp share, scf::ForOp loop) {
-  getSlice(share.getSource(), [&](Operation *op) {
-    if (isa<LoadOp>(op) && op->getParentOp() == loop)
-      explain(
-          op,
-          "load: not run ahead, since its value is changed before the product");
-    return op->getParentOp() == loop && (isElementwise(op) || isView(op));
-  });
+static bool overlapsProducts(scf::ForOp loop) {
+  return llvm::any_of(loop.getOps<MmaWaitOp>(),
+                      [](MmaWaitOp wait) { return wait.getPending() > 0; });
 }
 
 /// Fills one slot for the iteration that comes `ahead` steps after `variable`.
@@ -84,10 +79,8 @@ static void pipeline(scf::ForOp loop, ArrayRef<ShareOp> shares,
   for (ShareOp share : shares) {
     loads.push_back(share.getSource().getDefiningOp<LoadOp>());
     types.push_back(share.getType());
-    for (Operation *user : share->getUsers())
-      if (user = loop.getBody()->findAncestorOpInBlock(*user);
-          user->isBeforeInBlock(firstUse))
-        firstUse = user;
+    if (Operation *use = getFirstUse(share); use->isBeforeInBlock(firstUse))
+      firstUse = use;
   }
   TileBuilder b(loop);
   Value ring = RingOp::create(b, b.getTypeArrayAttr(types), slots, 2);
@@ -117,15 +110,16 @@ struct PipelineLoads : impl::PipelineLoadsBase<PipelineLoads> {
     int64_t slotBytes = 0;
     for (ShareOp share : loop.getOps<ShareOp>()) {
       auto load = share.getSource().getDefiningOp<LoadOp>();
-      if (llvm::none_of(share->getUsers(), llvm::IsaPred<MmaOp>))
+      bool isStaged = llvm::any_of(share->getUsers(), llvm::IsaPred<UnshareOp>);
+      if (!isStaged && llvm::none_of(share->getUsers(), llvm::IsaPred<MmaOp>))
         continue;
-      if (!load && remarks)
-        explainComputedOperand(share, loop);
       if (!load || load->getParentOp() != loop)
         continue;
       slotBytes += getSharedBytes(share);
       StringRef obstacle = getNumStages(loop) < 2 ? "there is one stage"
                                                   : findObstacle(load, loop);
+      if (obstacle.empty() && isStaged && overlapsProducts(loop))
+        obstacle = "the barrier for that would keep products from overlapping";
       if (obstacle.empty() && 2 * slotBytes > getSharedLimit(loop))
         obstacle = "two stages do not fit in shared memory";
       if (obstacle.empty())
@@ -142,6 +136,10 @@ struct PipelineLoads : impl::PipelineLoadsBase<PipelineLoads> {
     getOperation().walk([&](scf::ForOp loop) { loops.push_back(loop); });
     for (scf::ForOp loop : loops)
       visit(loop);
+    getOperation().walk([](UnshareOp op) {
+      if (auto share = op.getSource().getDefiningOp<ShareOp>())
+        op.replaceAllUsesWith(share.getSource());
+    });
     eraseDeadOps(getOperation());
   }
 };

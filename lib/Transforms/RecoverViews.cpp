@@ -17,6 +17,8 @@ constexpr int64_t kMaxBoxRows = 256;
 /// multiprocessor. Multiply-adds on one warpgroup keep those, and are spared
 /// the issue slots that copies take.
 static bool gainsFromProducer(Operation *op) {
+  if (isa<UnshareOp>(op))
+    return llvm::any_of(op->getBlock()->getOps<MmaOp>(), gainsFromProducer);
   auto mma = dyn_cast<MmaOp>(op);
   return isWgmma(op) ||
          (mma && mma.getUnit() == DotUnit::FMA && getArch(op) == 90 &&
@@ -94,29 +96,57 @@ static bool isAwaited(StoreOp store) {
   return contains(getKernel(store), awaits);
 }
 
+static LoadOp getLoad(ShareOp share) {
+  return share.getSource().getDefiningOp<LoadOp>();
+}
+
+static std::pair<int64_t, int64_t> getRowsAndColumns(ShareOp share) {
+  RankedTensorType tile = share.getSource().getType();
+  int64_t columns = tile.getDimSize(share.getType().getInner());
+  return {tile.getNumElements() / columns, columns};
+}
+
+static int32_t getBoxColumns(SharedType type) {
+  return static_cast<int32_t>(type.getSpan() / getElementBytes(type.getTile()));
+}
+
 namespace {
 
 class ViewRecovery {
 public:
-  ViewRecovery(func::FuncOp kernel, bool remarks)
-      : kernel(kernel), top(&kernel.front().front()), remarks(remarks) {}
+  ViewRecovery(func::FuncOp kernel, bool hasRoom, bool remarks)
+      : kernel(kernel), top(&kernel.front().front()), remarks(remarks),
+        veto(hasRoom ? ""
+                     : "a producer's rings would not fit in shared memory") {}
 
   /// Returns whether the kernel has views.
   bool run();
 
 private:
-  StringRef recoverLoad(ShareOp share, LoadOp load);
+  StringRef findObstacle(ShareOp share, StridedView &view);
+  StridedView viewOf(ShareOp share);
+  bool recoverLoad(ShareOp share);
+  bool isLeftToConsumers(ShareOp share);
   StringRef recoverStore(StoreOp store, MmaOp product);
   void explainPath(Operation *op, StringRef obstacle) const;
 
   func::FuncOp kernel;
   Operation *top;
   bool remarks;
+  /// Why even the loads that could go by TMA do not.
+  StringRef veto;
   IndexAnalysis analysis;
   SmallVector<StoreOp> replaced;
 };
 
-StringRef ViewRecovery::recoverLoad(ShareOp share, LoadOp load) {
+StridedView ViewRecovery::viewOf(ShareOp share) {
+  return {*Access::of(getLoad(share)), share.getType().getInner(), analysis,
+          top};
+}
+
+/// Why a shared load cannot go by TMA. If it can, `view` is ready to be built.
+StringRef ViewRecovery::findObstacle(ShareOp share, StridedView &view) {
+  LoadOp load = getLoad(share);
   if (getNumWarps(kernel) > 16)
     return "a producer would not fit beside 32 warps";
   if (!load->hasOneUse())
@@ -131,24 +161,48 @@ StringRef ViewRecovery::recoverLoad(ShareOp share, LoadOp load) {
     return "the loops and branches around it depend on tiles or earlier "
            "iterations";
   SharedType type = share.getType();
-  StridedView view(*Access::of(load), type.getInner(), analysis, top);
+  Shape room = type.getTile().getShape();
+  if (room.size() > 2)
+    return "it has more than two axes";
   if (StringRef obstacle = view.recover(); !obstacle.empty())
     return obstacle;
 
-  Shape shape = getShape(load.getType());
-  int64_t columns = type.getSpan() / getElementBytes(load.getType()),
-          rows = shape[1 - type.getInner()];
-  if ((shape[type.getInner()] % columns != 0 && !view.endsWithTile()) ||
+  auto [rows, columns] = getRowsAndColumns(share);
+  if ((columns % getBoxColumns(type) != 0 && !view.endsWithTile()) ||
       (rows > kMaxBoxRows && rows % kMaxBoxRows != 0) ||
-      type.getTile().getDimSize(1 - type.getInner()) % 8 != 0)
+      (room.size() == 2 && room[1 - type.getInner()] % 8 != 0))
     return "the tile is not made of whole boxes";
-  StridedView::Box box =
-      view.build(static_cast<int32_t>(columns),
-                 static_cast<int32_t>(std::min(rows, kMaxBoxRows)));
-  TileBuilder b(load);
-  share.replaceAllUsesWith(
-      ViewLoadOp::create(b, type, box.map, box.coordinates, rows).getResult());
   return {};
+}
+
+bool ViewRecovery::recoverLoad(ShareOp share) {
+  StridedView view = viewOf(share);
+  StringRef obstacle = findObstacle(share, view);
+  obstacle = obstacle.empty() ? veto : obstacle;
+  explainPath(getLoad(share), obstacle);
+  if (!obstacle.empty())
+    return false;
+  int64_t rows = getRowsAndColumns(share).first;
+  StridedView::Box box =
+      view.build(getBoxColumns(share.getType()),
+                 static_cast<int32_t>(std::min(rows, kMaxBoxRows)));
+  TileBuilder b(getLoad(share));
+  share.replaceAllUsesWith(
+      ViewLoadOp::create(b, share.getType(), box.map, box.coordinates, rows)
+          .getResult());
+  return true;
+}
+
+/// Whether the kernel's warps would fill `share` in an innermost loop.
+bool ViewRecovery::isLeftToConsumers(ShareOp share) {
+  if (contains(share->getParentOp(), [&](Operation *op) {
+        return isa<scf::ForOp>(op) && op != share->getParentOp();
+      }))
+    return false;
+  if (!getLoad(share))
+    return true;
+  StridedView view = viewOf(share);
+  return !findObstacle(share, view).empty();
 }
 
 StringRef ViewRecovery::recoverStore(StoreOp store, MmaOp product) {
@@ -190,18 +244,22 @@ bool ViewRecovery::run() {
   // A producer pays only if it has a loop to run ahead in.
   SmallVector<ShareOp> inLoops, elsewhere;
   kernel.walk([&](ShareOp share) {
-    auto load = share.getSource().getDefiningOp<LoadOp>();
-    if (load && llvm::any_of(share->getUsers(), gainsFromProducer))
-      (load->getParentOfType<scf::ForOp>() && getNumStages(load) > 1
+    Operation *source = getLoad(share) ? getLoad(share) : share.getOperation();
+    if (llvm::any_of(share->getUsers(), gainsFromProducer))
+      (source->getParentOfType<scf::ForOp>() && getNumStages(source) > 1
            ? inLoops
            : elsewhere)
           .push_back(share);
   });
+  // Only another block can overlap the copies of a lone warpgroup, and the
+  // producer's registers would leave no room for one.
+  if (getNumWarps(kernel) == kWarpgroupWarps &&
+      llvm::any_of(inLoops,
+                   [&](ShareOp share) { return isLeftToConsumers(share); }))
+    veto = "four warps gain from a producer only if it fills all of the loop's "
+           "tiles";
   auto recovers = [&](ShareOp share) {
-    auto load = share.getSource().getDefiningOp<LoadOp>();
-    StringRef obstacle = recoverLoad(share, load);
-    explainPath(load, obstacle);
-    return obstacle.empty();
+    return getLoad(share) && recoverLoad(share);
   };
   if (llvm::count_if(inLoops, recovers) == 0)
     return false;
@@ -223,7 +281,10 @@ struct RecoverViews : impl::RecoverViewsBase<RecoverViews> {
     for (auto kernel :
          llvm::make_early_inc_range(getOperation().getOps<func::FuncOp>()))
       if (kernel->hasAttr(attr::kConditional) &&
-          !ViewRecovery(kernel, remarks).run() &&
+          !ViewRecovery(kernel,
+                        !llvm::is_contained(except, kernel.getSymName()),
+                        remarks)
+               .run() &&
           kernel->hasAttr(attr::kVariantOf))
         kernel.erase();
   }

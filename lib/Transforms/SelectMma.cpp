@@ -23,6 +23,18 @@ static SmallVector<Operation *> getFeedingDots(Value value, Block *block) {
   return dots;
 }
 
+/// The load that `value` is computed from, element by element.
+static LoadOp findLoad(Value value) {
+  LoadOp found;
+  getSlice(value, [&](Operation *op) {
+    if (!isTile(op->getResult(0).getType()))
+      return false;
+    found = found ? found : dyn_cast<LoadOp>(op);
+    return isElementwise(op);
+  });
+  return found;
+}
+
 /// Lengthens an axis with zeros. A load reads no more for it, and stays a load.
 static Value pad(TileBuilder &b, Value tile, unsigned axis, int64_t extent) {
   Coordinates shape(getShape(tile.getType()));
@@ -91,8 +103,13 @@ static Value share(TileBuilder &b, const Operand &operand, const Plan &plan) {
                               plan.bytes);
   for (unsigned axis = 0; axis < room.size(); ++axis)
     room[axis] = reader.reach(room, axis);
-  if (plan.unit == DotUnit::WGMMA && operand.side == Side::B && plan.bytes == 1)
-    room[1] = static_cast<int64_t>(llvm::alignTo<16>(room[1]));
+  // A wgmma reads all of a warp's 16 rows, and the columns of bytes in
+  // sixteens.
+  if (plan.unit == DotUnit::WGMMA &&
+      (operand.side == Side::A || plan.bytes == 1)) {
+    int64_t &extent = room[operand.side == Side::B];
+    extent = static_cast<int64_t>(llvm::alignTo<16>(extent));
+  }
   if (operand.isTransposed)
     std::swap(room[operand.last], room[operand.last - 1]);
 
@@ -119,7 +136,7 @@ struct SelectMma : impl::SelectMmaBase<SelectMma> {
 
   static Plan makePlan(DotOp dot, ArrayRef<Operand> operands, bool isChained);
   void select(DotOp dot, SmallVector<Operand, 2> operands, bool isChained,
-              bool feedsOnDot);
+              bool isMadeInRegisters);
   void runOnOperation() override;
 };
 } // namespace
@@ -162,7 +179,7 @@ static void explainUnit(DotOp dot, DotUnit unit, bool inRegisters) {
 }
 
 void SelectMma::select(DotOp dot, SmallVector<Operand, 2> operands,
-                       bool isChained, bool feedsOnDot) {
+                       bool isChained, bool isMadeInRegisters) {
   TileBuilder b(dot);
   for (Operand &operand : operands)
     if (getElementTypeOrSelf(operand.tile).isFloat(8) && getArch(dot) < 89)
@@ -175,8 +192,10 @@ void SelectMma::select(DotOp dot, SmallVector<Operand, 2> operands,
     if (plan.unit == DotUnit::WGMMA && plan.bytes != 2)
       operand.inner = operand.depthAxis;
   }
-  // A 16-bit result already lies as the next product wants its A.
-  bool inRegisters = feedsOnDot && plan.bytes == 2 && !operands[0].isTransposed;
+  // A 16-bit result already lies as the next product wants its A, and a load
+  // that is converted in the loop can be read that way.
+  bool inRegisters =
+      isMadeInRegisters && plan.bytes == 2 && !operands[0].isTransposed;
   Value left = inRegisters ? operands[0].tile : share(b, operands[0], plan);
   Value right = share(b, operands[1], plan), acc = dot.getAcc();
   if (!left || !right) {
@@ -209,11 +228,15 @@ void SelectMma::runOnOperation() {
   // Study all dots first, while they are still dots.
   IndexAnalysis analysis;
   llvm::MapVector<DotOp, std::array<unsigned, 2>> innerAxes;
-  DenseSet<Operation *> chained, fed;
+  DenseSet<Operation *> chained, madeInRegisters;
   getOperation().walk([&](DotOp dot) {
     for (Side side : {Side::A, Side::B}) {
       Operand operand(side == Side::A ? dot.getA() : dot.getB(), side);
-      auto load = operand.tile.getDefiningOp<LoadOp>();
+      LoadOp load = findLoad(operand.tile);
+      if (side == Side::A && load && load != operand.tile.getDefiningOp() &&
+          load->getBlock() == dot->getBlock() &&
+          isa<scf::ForOp>(dot->getParentOp()))
+        madeInRegisters.insert(dot);
       unsigned axis =
           load ? Vectors::find({load, load.getPtr(), {}}, analysis).axis
                : operand.last;
@@ -223,7 +246,7 @@ void SelectMma::runOnOperation() {
     for (Operation *earlier : getFeedingDots(dot.getA(), dot->getBlock())) {
       chained.insert(earlier);
       chained.insert(dot);
-      fed.insert(dot);
+      madeInRegisters.insert(dot);
     }
   });
   for (auto [dot, axes] : innerAxes) {
@@ -231,7 +254,7 @@ void SelectMma::runOnOperation() {
                                      {dot.getB(), Side::B}};
     operands[0].inner = axes[0];
     operands[1].inner = axes[1];
-    select(dot, operands, chained.contains(dot), fed.contains(dot));
+    select(dot, operands, chained.contains(dot), madeInRegisters.contains(dot));
   }
   eraseDeadOps(getOperation());
 }

@@ -104,11 +104,14 @@ StringRef StridedView::placeTerm(const Term &term) {
 StringRef StridedView::recover() {
   Shape shape = getShape(access.ptr.getType());
   Polynomial rest = unwrapped(*analysis.form(access.ptr, Overflow::Excluded));
-  for (unsigned axis : {inner, 1 - inner}) {
+  for (unsigned axis : axisOrder(shape.size(), inner)) {
     AtomId id = axisAtoms.emplace_back(analysis.axisAtom(axis, shape[axis]));
     axes.push_back({rest.coefficientOf(id), shape[axis], 0, {}});
     rest = rest - axes.back().stride * Polynomial::atom(id);
   }
+  // A vector is the one row of a matrix.
+  if (shape.size() == 1)
+    axes.push_back({1 << kAlignmentBits, 1, 0, {1}});
   if (axes[0].stride != access.elementBytes())
     return "its rows are not known to be contiguous";
   if (analysis.varying(rest) != 0 || axes[1].stride == 0 ||

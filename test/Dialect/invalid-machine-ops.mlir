@@ -25,6 +25,12 @@ func.func @share(%t: !sums) {
   return
 }
 
+func.func @unshare(%m: !matrix) {
+  // expected-error @+1 {{cannot fit 'tensor<16xf16>' into}}
+  %0 = tile.unshare %m : !matrix to tensor<16xf16>
+  return
+}
+
 func.func @take(%m: !matrix, %i: i32) {
   // expected-error @+1 {{needs 2 indices of type 'i32', and gives 'f16'}}
   %0 = tile.take %m[%i] : (!matrix, i32) -> f16
@@ -111,7 +117,7 @@ func.func @map_origin(%map: !tile.tensor_map, %i: i32) {
 
 func.func @view_rank(%p: !tile.ptr<f16>, %n: i64, %i: i32) {
   %map = tile.tensor_map %p extents[%n, %n] strides[%n] box [16, 16] : !tile.ptr<f16>
-  // expected-error @+1 {{needs 2 coordinates and a matrix of 'f16'}}
+  // expected-error @+1 {{needs 2 coordinates and a vector or a matrix of 'f16'}}
   %0 = tile.view_load %map[%i] {rows = 16 : i32} : !matrix
   return
 }

@@ -19,6 +19,7 @@ func.func @registers(%n: i32, %ok: i1, %t: tensor<24xf32>, %u: tensor<24xf32, #l
   %padded = tile.pad %t : tensor<24xf32> to tensor<32xf32>
   %moved = tile.convert %u : tensor<24xf32, #lanes> to tensor<24xf32, #warps>
   %shared = tile.share %padded : tensor<32xf32> to !line
+  %back = tile.unshare %shared : !line to tensor<24xf32>
   %one = tile.take %shared[%i] : (!line, i32) -> f32
   return
 }

@@ -62,3 +62,11 @@ def test_eight_bits_saturate(run, name):
     x, out, largest = np.float32([1e9, -np.inf, np.nan]), np.zeros(3, np.uint8), FORMATS[name][2]
     run(SOURCE, x=x, out=(out, name), n=3)
     assert out.tolist() == [largest, largest | 0x80, 0x7F]
+
+
+@pytest.mark.parametrize("name", ["f16", "bf16"])
+def test_every_signed_byte_widens_exactly(run, name):
+    x, out = np.random.default_rng(0).permutation(512).astype(np.int8), np.zeros(512, np.uint16)
+    run(SOURCE, x=x, out=(out, name), n=x.size)
+    want = np.float16(x).view(np.uint16) if name == "f16" else np.float32(x).view(np.uint32) >> 16
+    np.testing.assert_array_equal(out, want)

@@ -243,3 +243,93 @@ class TestUpdateInPlaceThroughTwoParameters:
         done = run(kernel, *flags, x=x, out="@x", w=w, product=product, K=256, IN_LOOP=in_loop)
         assert (product == 256).all() and (x[:, :64] == 0).all()
         assert not in_loop or "a store may overwrite it before the product" in done.stderr
+
+
+def test_a_padded_operand_shares_no_register_with_sums_that_start_at_zero(run):
+    source = """
+    @kernel(grid=1)
+    def k(a: ptr[f16], b: ptr[f16], out: ptr[f32]):
+        i, j, n = arange(0, 128)[:, None], arange(0, 24), arange(0, 16)[None, :]
+        first = dot(load(a + i * 24 + j[None, :]), load(b + j[:, None] * 24 + j[None, :]))
+        zero = zeros((128, 16), f32) * (zeros((128,), f32) > 1)[:, None]
+        store(out + i * 16 + n, dot(first.to(f16), load(b + j[:, None] * 24 + n), zero))
+    """
+    a, b = (np.random.default_rng(0).integers(-3, 4, (n, 24)).astype("e") for n in (128, 24))
+    out = np.zeros((128, 16), np.float32)
+    run(source, a=a, b=b, out=out)
+    np.testing.assert_array_equal(out, np.float32(a) @ b @ b[:, :16])
+
+
+@pytest.mark.parametrize("columns", [8, 24, 40])
+def test_a_product_of_bytes_narrower_than_its_instruction(run, columns):
+    source = """
+    @kernel(grid=1)
+    def k(a: ptr[i8], b: ptr[i8], c: ptr[i32], K: i32, N: const):
+        m, n, total = arange(0, 64)[:, None], arange(0, N)[None, :], zeros((64, N), i32)
+        for start in range(0, K, 32):
+            i = start + arange(0, 32)
+            total = dot(load(a + m * K + i[None, :]), load(b + n * K + i[:, None]), total)
+        store(c + m * N + n, total)
+    """
+    a, b = (np.random.default_rng(n).integers(-99, 99, (n, 128), np.int8) for n in (64, columns))
+    c = np.zeros((64, columns), np.int32)
+    run(source, a=a, b=b, c=c, K=128, N=columns)
+    np.testing.assert_array_equal(c, np.int32(a) @ b.T)
+
+
+@pytest.mark.parametrize("flags", [[], ["--aot"]], ids=str)
+def test_a_kernel_that_fits_only_without_a_producer(run, flags):
+    source = """
+    def add_products(total, a, b, K, BK):
+        m, n = arange(0, 128)[:, None], arange(0, 256)[None, :]
+        for start in range(0, K, BK):
+            i = start + arange(0, BK)
+            total = dot(load(a + m * K + i[None, :]), load(b + n * K + i[:, None]), total)
+        return total
+
+    @kernel(grid=1, num_warps=8)
+    def k(a: ptr[f16], b: ptr[f16], c: ptr[f32], K: i32):
+        total = add_products(add_products(zeros((128, 256), f32), a, b, K, 128), a, b, K, 64)
+        store(c + arange(0, 128)[:, None] * 256 + arange(0, 256)[None, :], total)
+    """
+    a, b = (np.random.default_rng(n).integers(-3, 4, (n, 256)).astype("e") for n in (128, 256))
+    c = np.zeros((128, 256), np.float32)
+    run(source, *flags, a=a, b=b, c=c, K=256)
+    np.testing.assert_array_equal(c, 2 * np.float32(a) @ b.T)
+
+
+def test_a_kernel_that_fits_only_with_one_stage(run):
+    source = """
+    @kernel(grid=1, num_warps=8)
+    def k(a: ptr[f16], b: ptr[f16], c: ptr[f32], steps: i32):
+        m, i, n = arange(0, 128)[:, None], arange(0, 256), arange(0, 128)[None, :]
+        left, total = load(a + m * 256 + i[None, :]), zeros((128, 128), f32)
+        for step in range(steps):
+            total = dot(left, load(b + (step * 256 + i[:, None]) * 128 + n), total)
+        store(c + m * 128 + n, total)
+    """
+    rng = np.random.default_rng(0)
+    a, b = (
+        rng.integers(-3, 4, (128, 256)).astype("e"),
+        rng.integers(-3, 4, (3, 256, 128)).astype("e"),
+    )
+    c = np.zeros((128, 128), np.float32)
+    run(source, a=a, b=b, c=c, steps=3)
+    np.testing.assert_array_equal(c, np.float32(a) @ b.sum(0))
+
+
+def test_a_product_reads_no_neighbour_of_an_operand_with_ragged_rows(run):
+    source = """
+    @kernel(grid=1)
+    def k(a: ptr[f16], b: ptr[f16], c: ptr[f32], steps: i32):
+        m, i = arange(0, 68)[:, None], arange(0, 64)
+        left, total = load(a + m * 64 + i[None, :]), zeros((68, 64), f32)
+        for step in range(steps):
+            total = dot(left, load(b + (step * 64 + i[:, None]) * 65 + i[None, :]), total)
+        store(c + m * 64 + i[None, :], total)
+    """
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(-3, 4, (68, 64)).astype("e"), rng.integers(-3, 4, (5, 64, 65)).astype("e")
+    c = np.zeros((68, 64), np.float32)
+    run(source, a=a, b=b, c=c, steps=5)
+    np.testing.assert_array_equal(c, np.float32(a) @ b.sum(0)[:, :64])

@@ -186,6 +186,26 @@ def _blocks(w: Writer, axis: Axis, step: str, rows: Axis) -> str:
     return f"range({first}, {count}, {stride}{stages})"
 
 
+def _beside(w: Writer, dtype: DType, rows: Axis, columns: Axis, grain: int) -> str:
+    """A scale or a bias for a block: a vector along either axis, or a matrix."""
+    stored = w.pick(dtype, dtype, F32, F16, I8)
+    if w.chance(0.3):
+        return f"{Matrix(w, stored, rows, columns, grain).load()}.to({dtype})"
+    axis, turn = w.pick((rows, _TURNS[0]), (columns, _TURNS[1]))
+    at = w.pick(*[axis.indices] * 4, f"{axis.indices} * 3", f"{axis.indices} // 8")
+    mask = w.pick(*[f"{axis.indices} < {axis.bound}"] * 2, "None")
+    row = w.pick("0", f"{columns.start} * 16", f"{rows.start} * {w.parameter(grain)}")
+    return f"load({w.buffer(stored, 2)} + {row} + {at}, {mask}).to({dtype}){turn}"
+
+
+def _prepared(w: Writer, factor: Factor, stored: DType, dtype: DType, grain: int) -> str:
+    """A factor as quantised products have it: converted, and maybe scaled."""
+    value = factor.load() + f".to({dtype})" * (stored is not dtype)
+    if dtype.bits > 8 and w.chance(0.1):
+        return w.let(f"{value} * {_beside(w, dtype, *factor.matrix.axes, grain)}", "t")
+    return value
+
+
 def _accumulate(w: Writer, totals: list[str], dtype: DType, m: Axis, n: Axis, grain: int) -> None:
     """One loop that adds a product to each total. The products share their left operand."""
     block = w.either(
@@ -193,8 +213,8 @@ def _accumulate(w: Writer, totals: list[str], dtype: DType, m: Axis, n: Axis, gr
     )
     k = _axis(w, block, 5, grain)
     wraps, advances = w.chance(0.12), w.chance(0.4)
-    stored = I8 if w.chance(0.05) else dtype
-    left = Factor(Matrix(w, dtype, m, k, grain), k, wraps, advances)
+    stored_left, stored = (w.pick(I8, I8, F8E4M3, F32) if w.chance(0.15) else dtype for _ in "ab")
+    left = Factor(Matrix(w, stored_left, m, k, grain), k, wraps, advances)
     rights = [Factor(Matrix(w, stored, k, n, grain, True), k, wraps, advances) for _ in totals]
     row_sums = w.let(f"zeros({(m.block,)}, f32)") if w.chance(0.07) and not w.depth else None
 
@@ -203,12 +223,15 @@ def _accumulate(w: Writer, totals: list[str], dtype: DType, m: Axis, n: Axis, gr
         if w.chance(0.05):
             with w.block(f"if {step} == {w.pick(1, k.block, 'pid')}:"):
                 w.write(w.pick("break", "continue"), run=False)
-        x, options = left.load(), precision(w, dtype)
+        x, options = _prepared(w, left, stored_left, dtype, grain), precision(w, dtype)
         if row_sums:
             w.write(f"{row_sums} += sum({x}.to(f32), axis=1)")
         for total, right in zip(totals, rights, strict=True):
-            y = right.load() + f".to({dtype})" * (stored is not dtype)
+            y = _prepared(w, right, stored, dtype, grain)
             fused, apart = f"= dot({x}, {y}, {total}{options})", f"+= dot({x}, {y}{options})"
+            if w.chance(0.15):
+                apart += f" {w.pick('*', '+')} {_beside(w, sum_type(dtype), m, n, grain)}"
+                fused = apart
             for _ in range(w.pick(*[1] * 9, 2)):
                 w.write(f"{total} {w.pick(fused, fused, apart)}")
 
@@ -270,6 +293,8 @@ def attention(w: Writer) -> int:
             keys = f"trans({keys})" if key_matrix.axes[0] is n else keys
             values = w.let(value_matrix.load(), "t") if w.chance(0.5) else value_matrix.load()
             scores = w.let(f"dot({q}, {keys}{options})", "s")
+            if w.chance(0.3):
+                w.write(f"{scores} += {_beside(w, wide, m, n, grain)}")
             if w.chance(0.4):
                 is_past = f"{m.indices}[:, None] >= {n.indices}[None, :]"
                 w.write(f"{scores} = where({is_past}, {scores}, 0)")

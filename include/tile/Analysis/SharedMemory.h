@@ -9,7 +9,10 @@
 namespace tile {
 
 SharedLayout getSharedLayout(SharedType type);
-/// Where `buffer` begins in a slot; for the number of buffers, the slot's size.
+/// What one slot of a ring takes for a buffer of this type.
+int64_t getSlotBytes(SharedType type);
+/// Where the slots of `buffer` begin. Each buffer's slots lie together, so that
+/// a short vector is not padded to a matrix's alignment in each.
 int64_t getBufferOffset(RingOp ring, unsigned buffer);
 /// The shared memory that `op` allocates, for its result or as scratch.
 int64_t getSharedBytes(mlir::Operation *op);

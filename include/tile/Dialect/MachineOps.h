@@ -54,7 +54,8 @@ unsigned getSharedLimit(mlir::Operation *op);
 Layout getLayout(mlir::Value value);
 mlir::Type withLayout(mlir::Type type, const Layout &layout);
 SharedType getBufferType(RingOp ring, unsigned buffer);
-/// The bytes of one row of a box, which is also the span of its swizzle.
+/// The bytes of one row of a box. A box of several rows is swizzled in this
+/// span.
 unsigned getSpan(TensorMapOp map);
 
 /// Whether `root`, or an op inside it, passes `test`.

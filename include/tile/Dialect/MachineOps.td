@@ -59,6 +59,14 @@ def Tile_ShareOp : Tile_Op<"share", [Pure]> {
   let hasVerifier = 1;
 }
 
+def Tile_UnshareOp : Tile_Op<"unshare", [Pure]> {
+  let summary = "A copy of a shared tile in registers";
+  let arguments = (ins Tile_SharedType:$source);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = "$source attr-dict `:` qualified(type($source)) `to` type($result)";
+  let hasVerifier = 1;
+}
+
 def Tile_TakeOp : Tile_Op<"take", [Pure]> {
   let summary = "Reads a shared tile at run-time coordinates, one index for each axis";
   let arguments = (ins Tile_SharedType:$source, Variadic<ScalarOrTileOf<I32>>:$indices);

@@ -31,6 +31,8 @@ enum class Entries : uint8_t {
 struct PipelineOptions {
   Entries entries = Entries::All;
   bool remarks = false;
+  /// The entries in which a producer's rings are known not to fit.
+  llvm::SmallVector<std::string> withoutViews = {};
 };
 
 void registerDialects(mlir::DialectRegistry &registry);

@@ -77,13 +77,23 @@ def SelectMma : Tile_Pass<"select-mma"> {
   let options = [Remarks];
 }
 
+def StageLoads : Tile_Pass<"stage-loads"> {
+  let summary = "Route the other loads of a product's loop through shared memory";
+  let description = [{
+    Weights that are converted, scales and biases can then run ahead like a product's
+    own operands. Leaves `tile.share` and `tile.unshare` before the first use of each.
+  }];
+  let options = [Remarks];
+}
+
 def RecoverViews : Tile_ModulePass<"recover-views"> {
   let summary = "Turn accesses around a product into copies of strided views";
   let description = [{
     Works on conditional entries for sm_90a, and drops a variant that gains no
     view. What cannot be proved here becomes a condition for the launcher.
   }];
-  let options = [Remarks];
+  let options = [Remarks, ListOption<"except", "except", "std::string",
+                                     "Entries that have no room for a producer">];
 }
 
 def RotateMma : Tile_Pass<"rotate-mma"> {
@@ -116,7 +126,8 @@ def PipelineLoads : Tile_Pass<"pipeline-loads"> {
   let summary = "Run the loads of a loop's products ahead, through a ring";
   let description = [{
     Expects closed forms. A load never passes a store that may alias it, a fence, or
-    the end of the loop.
+    the end of the loop. A staged load that cannot run ahead goes straight to
+    registers again.
   }];
   let options = [Remarks];
 }

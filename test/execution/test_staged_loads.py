@@ -1,0 +1,78 @@
+"""Loads that run ahead although they are not a dot's own operands: weights, scales and biases."""
+
+import numpy as np
+import pytest
+
+rng = np.random.default_rng(0)
+
+QUANTISED = """
+@kernel(grid=(cdiv(M, BM), cdiv(N, BN)))
+def k(a, b, scales, biases, c, M: i32, N: i32, K: i32, BM: const, BN: const, BK: const):
+    m = program_id(0) * BM + arange(0, BM)[:, None]
+    n = program_id(1) * BN + arange(0, BN)
+    total = zeros((BM, BN), f32)
+    for step in range(cdiv(K, BK)):
+        i = step * BK + arange(0, BK)
+        x = load(a + m * K + i[None, :], (m < M) & (i[None, :] < K))
+        y = load(b + i[:, None] + n[None, :] * K, (i[:, None] < K) & (n[None, :] < N))
+        total += dot(x.to(f16), y.to(f16)) * load(scales + step * N + n, n < N)[None, :]
+        total += load(biases + (step * M + m) * N + n[None, :], (m < M) & (n[None, :] < N))
+    store(c + m * N + n[None, :], total, (m < M) & (n[None, :] < N))
+"""
+
+
+def small(dtype, *shape):
+    return rng.integers(-3, 4, shape).astype(dtype)
+
+
+@pytest.mark.parametrize("left, right", ["ee", "eb", "be", "fb"])
+@pytest.mark.parametrize(
+    "blocks, num_warps", [((64, 64, 32), 4), ((128, 48, 64), 8), ((10, 20, 48), 2)], ids=str
+)
+@pytest.mark.parametrize("m, n, k", [(144, 80, 176), (70, 51, 100)])
+def test_a_quantised_product(run, left, right, blocks, num_warps, m, n, k):
+    bm, bn, bk = blocks
+    starts = range(0, k, bk)
+    a, b, c = small(left, m, k), small(right, n, k), np.zeros((m, n), np.float32)
+    scales, biases = small("f", len(starts), n), small("e", len(starts), m, n)
+    arrays = dict(a=a, b=b, scales=scales, biases=biases, c=c)
+    run(QUANTISED, **arrays, M=m, N=n, K=k, BM=bm, BN=bn, BK=bk, num_warps=num_warps)
+    products = [np.float32(a[:, at : at + bk]) @ b[:, at : at + bk].T for at in starts]
+    np.testing.assert_array_equal(c, (products * scales[:, None] + biases).sum(0))
+
+
+@pytest.mark.parametrize("num_warps", [4, 8])
+@pytest.mark.parametrize("spacing", [1, 3])
+def test_a_bias_between_two_products(run, num_warps, spacing):
+    source = """
+    @kernel(grid=1)
+    def k(q, key, value, bias, out, steps: i32, SPACING: const):
+        i, rows = arange(0, 64), arange(0, 128)[:, None]
+        query, total = load(q + rows * 64 + i[None, :]), zeros((128, 64), f32)
+        for step in range(steps):
+            at = step * 4096 + i[:, None] * 64 + i[None, :]
+            scores = dot(query, load(key + at).T) + load(bias + (step * 64 + i) * SPACING)[None, :]
+            total = dot(scores.to(f16), load(value + at), total)
+        store(out + rows * 64 + i[None, :], total)
+    """
+    q, key, value = small("e", 128, 64), small("e", 320, 64), small("e", 320, 64)
+    bias, out = small("f", 320 * spacing), np.zeros((128, 64), np.float32)
+    arrays = dict(q=q, key=key, value=value, bias=bias, out=out)
+    run(source, **arrays, steps=5, SPACING=spacing, num_warps=num_warps)
+    np.testing.assert_array_equal(out, (np.float32(q) @ key.T + bias[::spacing]) @ value)
+
+
+def test_a_staged_load_sees_memory_before_an_update_in_place(run):
+    source = """
+    @kernel(grid=1)
+    def k(w, x, out, steps: i32):
+        at = arange(0, 64)[:, None] * 64 + arange(0, 64)[None, :]
+        for step in range(steps):
+            old = load(x + step * 4096 + at)
+            weights = load(w + step * 4096 + at)
+            store(out + step * 4096 + at, old + dot(weights, weights))
+    """
+    w, x = small("e", 5, 64, 64), small("f", 5, 64, 64)
+    want = x + np.float32(w) @ w
+    run(source, w=w, x=x, out="@x", steps=5)
+    np.testing.assert_array_equal(x, want)

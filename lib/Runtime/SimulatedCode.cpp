@@ -20,6 +20,16 @@ static Error explainFault(Error error) {
   });
 }
 
+/// The argument to which offsets were added to make `address`, or null.
+static const void *findOrigin(const KernelDescription &kernel,
+                              const EntryCall &call, HostValue address) {
+  while (kernel.steps[address].kind == HostStep::Add)
+    address = kernel.steps[address].a;
+  return kernel.steps[address].kind == HostStep::Parameter
+             ? reinterpret_cast<const void *>(call.values[address])
+             : nullptr;
+}
+
 Expected<sim::Result> SimulatedCode::run(const EntryCall &call,
                                          std::vector<sim::Buffer> buffers,
                                          const sim::Options &options,
@@ -44,7 +54,8 @@ Expected<sim::Result> SimulatedCode::run(const EntryCall &call,
                                {view.extents.data(), map.extents.size()},
                                {view.strides.data(), map.strides.size()},
                                map.box,
-                               map.swizzleBytes};
+                               map.swizzleBytes,
+                               findOrigin(description, call, map.base)};
     if (Error error = sim::encodeTensorMap(spec).moveInto(bytes))
       return explainFault(std::move(error));
     pass(bytes.data(), bytes.size());

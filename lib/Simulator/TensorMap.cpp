@@ -52,7 +52,9 @@ Expected<TensorMapBytes> encodeTensorMap(const TensorMapSpec &spec) {
   TensorMap map{.elementBytes = spec.elementBytes,
                 .swizzleBytes = spec.swizzleBytes,
                 .rank = uint32_t(rank),
-                .base = reinterpret_cast<uintptr_t>(spec.base)};
+                .base = reinterpret_cast<uintptr_t>(spec.base),
+                .origin = reinterpret_cast<uintptr_t>(spec.origin ? spec.origin
+                                                                  : spec.base)};
   copy(spec.extents, map.extents);
   copy(spec.strides, map.strides);
   copy(spec.box, map.box);

@@ -29,7 +29,8 @@ struct TensorMap {
   /// Of the axes from the second on.
   uint64_t strides[maxRank - 1] = {};
   uint32_t box[maxRank] = {1, 1, 1, 1, 1};
-  uint32_t padding[3] = {};
+  uint32_t padding = 0;
+  uint64_t origin = 0;
 
   uint64_t rowBytes() const { return uint64_t(box[0]) * elementBytes; }
   uint64_t boxRows() const {

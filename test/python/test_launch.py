@@ -341,3 +341,19 @@ def test_load_with_imports_and_defines(write, tmp_path):
     assert out[0] == 42
     with pytest.raises(AttributeError, match="no kernel 'second'; it has first"):
         _ = module.second
+
+
+def test_a_view_may_start_in_the_array_before_its_own():
+    @tilec.jit
+    def shifted(before, x, out, steps):
+        at, total = arange(0, 64)[:, None] * 64 + arange(0, 64)[None, :], zeros((64, 64), f32)
+        if program_id(0) > 0:
+            for step in range(steps):
+                block = load(x + (program_id(0) - 1 + step) * 4096 + at)
+                total = dot(block, block, total)
+            store(out + at, total + load(before))
+
+    before, x = np.ones((2, 2, 64, 64), np.float16)
+    out = np.zeros((64, 64), np.float32)
+    assert "cp.async.bulk.tensor" in shifted[(2,)](before, x, out, 2).ptx
+    assert (out == 129).all()

@@ -170,6 +170,9 @@ struct TensorMapSpec {
   llvm::ArrayRef<uint32_t> box;
   /// 0, 32, 64 or 128.
   unsigned swizzleBytes = 0;
+  /// The pointer that `base` is an offset from, if known. It tells which buffer
+  /// is meant, since `base` itself may lie outside.
+  const void *origin = nullptr;
 };
 
 /// The bytes to pass for a `CUtensorMap` parameter.

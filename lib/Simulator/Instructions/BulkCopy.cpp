@@ -113,7 +113,7 @@ std::optional<Box> BulkCopy::describeTile(Warp &warp,
 
   Box box{uint32_t(map->rowBytes() * map->boxRows()), map->swizzleBytes, {}};
   Pointer base{map->base, Space::Global,
-               warp.cluster.device.global.originOf(map->base)};
+               warp.cluster.device.global.originOf(map->origin)};
   // The hardware stores whole chunks, even across the end of a row.
   uint64_t width =
       alignTo(map->extents[0], isLoad ? 1 : chunkBytes / map->elementBytes);

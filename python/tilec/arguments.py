@@ -30,10 +30,14 @@ def adapt(value: Any) -> tuple[object, bool]:
         return _from_torch(value), False
     if hasattr(value, "__dlpack__"):
         return _from_dlpack(value), False
-    if hasattr(value, "block_shape") and hasattr(value, "base"):
+    if is_descriptor(value):
         nan = getattr(value, "padding", "zero") == "nan"
         return Descriptor(value.base, value.shape, value.strides, value.block_shape, nan), False
     return plain(value), True
+
+
+def is_descriptor(value: object) -> bool:
+    return hasattr(value, "block_shape") and hasattr(value, "base")
 
 
 def plain(value: Any) -> Any:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from . import _native, cache, caller
-from .arguments import is_dtype, plain
+from .arguments import is_descriptor, is_dtype, plain
 from .compiled import CompiledKernel
 from .decorators import Arguments, Decorator
 from .errors import CompileError, Error
@@ -166,7 +166,6 @@ class Autotuner(Decorator):
         results: list[Any] = []
         cores = len(os.sched_getaffinity(0))
         with Progress(f"compiling {self.__name__}") as progress, caller.thread_pool(cores) as pool:
-            # A hook may reshape a descriptor that all configurations share.
             in_turn = run_hooks and any(config.pre_hook for config in configs)
             for result in map(attempt, configs) if in_turn else pool.map(attempt, configs):
                 results.append(result)
@@ -182,7 +181,9 @@ class Autotuner(Decorator):
         with self._lock:
             if key in self._chosen:
                 return self._chosen[key]
-            usable = self._compile_all(args, kwargs, run_hooks=True)
+            # A configuration's hook may reshape a descriptor, which all of them share.
+            run_hooks = any(map(is_descriptor, (*args, *kwargs.values())))
+            usable = self._compile_all(args, kwargs, run_hooks)
             configs = [config for config, _ in usable]
             named = self.name_arguments(args, kwargs)
             call = self.kernel.place(named)

@@ -55,6 +55,12 @@ unsigned tile::getConsumerRegisters(unsigned warps) {
                                         : 112;
 }
 
+bool tile::fitsRegisters(int64_t words, unsigned warps) {
+  // What addresses, counters and the work between products need.
+  constexpr int64_t spare = 56;
+  return words + spare <= getConsumerRegisters(warps);
+}
+
 unsigned tile::getNumStages(Operation *op) {
   while (op && !op->hasAttr(attr::kNumStages))
     op = op->getParentOp();

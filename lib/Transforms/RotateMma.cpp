@@ -10,9 +10,6 @@ namespace tile {
 #define GEN_PASS_DEF_ROTATEMMA
 #include "tile/Transforms/Passes.h.inc"
 
-/// Registers that addresses, counters and the work between the products need.
-constexpr int64_t kSpareRegisters = 56;
-
 namespace {
 
 /// A loop of the shape `a = f(first); acc = second(a, view, g(acc))`.
@@ -85,8 +82,7 @@ bool Rotation::match(scf::ForOp candidate, IndexAnalysis &analysis) {
                   llvm::product_of(getShape(second.getA().getType())) / 2;
   unsigned warps = getNumWarps(loop);
   return analysis.range(slack).high > 0 &&
-         words / (int64_t{warps} * kWarpSize) + kSpareRegisters <=
-             getConsumerRegisters(warps);
+         fitsRegisters(words / (int64_t{warps} * kWarpSize), warps);
 }
 
 Value Rotation::issueSecond(TileBuilder &b, Value variable, Value a, Value acc,

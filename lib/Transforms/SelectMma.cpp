@@ -82,6 +82,9 @@ struct Operand {
   unsigned inner = 0;
 };
 
+/// Where the A of a dot is made.
+enum class Source : uint8_t { Elsewhere, ConvertedLoad, Product };
+
 /// What is decided for one dot.
 struct Plan {
   DotUnit unit = DotUnit::FMA;
@@ -130,13 +133,30 @@ static Value share(TileBuilder &b, const Operand &operand, const Plan &plan) {
       operand.tile);
 }
 
+/// A 16-bit result already lies as the next product wants its A. A load that is
+/// converted in the loop can be read that way, if it fits beside the sums.
+static bool staysInRegisters(const Operand &a, Source source, const Plan &plan,
+                             unsigned warps) {
+  if (source == Source::Elsewhere || plan.bytes != 2 || a.isTransposed)
+    return false;
+  auto count = [](const Layout &layout, Shape shape) {
+    return static_cast<int64_t>(layout.liveRegisters(shape).size());
+  };
+  Layout fragments =
+      getFragmentLayout(plan.layout, Side::A, plan.depth, plan.bytes);
+  return source == Source::Product ||
+         fitsRegisters(count(plan.layout, plan.shape) +
+                           count(fragments, getShape(a.tile.getType())) / 2,
+                       warps);
+}
+
 namespace {
 struct SelectMma : impl::SelectMmaBase<SelectMma> {
   using Base::Base;
 
   static Plan makePlan(DotOp dot, ArrayRef<Operand> operands, bool isChained);
   void select(DotOp dot, SmallVector<Operand, 2> operands, bool isChained,
-              bool isMadeInRegisters);
+              Source source);
   void runOnOperation() override;
 };
 } // namespace
@@ -179,7 +199,7 @@ static void explainUnit(DotOp dot, DotUnit unit, bool inRegisters) {
 }
 
 void SelectMma::select(DotOp dot, SmallVector<Operand, 2> operands,
-                       bool isChained, bool isMadeInRegisters) {
+                       bool isChained, Source source) {
   TileBuilder b(dot);
   for (Operand &operand : operands)
     if (getElementTypeOrSelf(operand.tile).isFloat(8) && getArch(dot) < 89)
@@ -192,10 +212,8 @@ void SelectMma::select(DotOp dot, SmallVector<Operand, 2> operands,
     if (plan.unit == DotUnit::WGMMA && plan.bytes != 2)
       operand.inner = operand.depthAxis;
   }
-  // A 16-bit result already lies as the next product wants its A, and a load
-  // that is converted in the loop can be read that way.
   bool inRegisters =
-      isMadeInRegisters && plan.bytes == 2 && !operands[0].isTransposed;
+      staysInRegisters(operands[0], source, plan, getNumWarps(dot));
   Value left = inRegisters ? operands[0].tile : share(b, operands[0], plan);
   Value right = share(b, operands[1], plan), acc = dot.getAcc();
   if (!left || !right) {
@@ -228,7 +246,8 @@ void SelectMma::runOnOperation() {
   // Study all dots first, while they are still dots.
   IndexAnalysis analysis;
   llvm::MapVector<DotOp, std::array<unsigned, 2>> innerAxes;
-  DenseSet<Operation *> chained, madeInRegisters;
+  DenseSet<Operation *> chained;
+  DenseMap<Operation *, Source> sources;
   getOperation().walk([&](DotOp dot) {
     for (Side side : {Side::A, Side::B}) {
       Operand operand(side == Side::A ? dot.getA() : dot.getB(), side);
@@ -236,7 +255,7 @@ void SelectMma::runOnOperation() {
       if (side == Side::A && load && load != operand.tile.getDefiningOp() &&
           load->getBlock() == dot->getBlock() &&
           isa<scf::ForOp>(dot->getParentOp()))
-        madeInRegisters.insert(dot);
+        sources[dot] = Source::ConvertedLoad;
       unsigned axis =
           load ? Vectors::find({load, load.getPtr(), {}}, analysis).axis
                : operand.last;
@@ -246,7 +265,7 @@ void SelectMma::runOnOperation() {
     for (Operation *earlier : getFeedingDots(dot.getA(), dot->getBlock())) {
       chained.insert(earlier);
       chained.insert(dot);
-      madeInRegisters.insert(dot);
+      sources[dot] = Source::Product;
     }
   });
   for (auto [dot, axes] : innerAxes) {
@@ -254,7 +273,7 @@ void SelectMma::runOnOperation() {
                                      {dot.getB(), Side::B}};
     operands[0].inner = axes[0];
     operands[1].inner = axes[1];
-    select(dot, operands, chained.contains(dot), madeInRegisters.contains(dot));
+    select(dot, operands, chained.contains(dot), sources.lookup(dot));
   }
   eraseDeadOps(getOperation());
 }

@@ -45,6 +45,8 @@ unsigned getNumWarps(mlir::Operation *op);
 unsigned getNumThreads(mlir::func::FuncOp kernel);
 /// The registers that each of `warps` can have beside a producer.
 unsigned getConsumerRegisters(unsigned warps);
+/// Whether such a thread can hold `words` of tiles and still do other work.
+bool fitsRegisters(int64_t words, unsigned warps);
 /// The stages asked for on the nearest loop, or else on the kernel.
 unsigned getNumStages(mlir::Operation *op);
 /// The shared memory that one block may have.

@@ -12,6 +12,20 @@ SharedLayout getSharedLayout(SharedType type) {
                                 type.getInner(), type.getSpan());
 }
 
+static int64_t getBoxRows(ViewLoadOp load) {
+  return load.getMap().getDefiningOp<TensorMapOp>().getBox()[1];
+}
+
+int64_t getNumBoxes(ViewLoadOp load) {
+  return getSharedLayout(load.getType()).numPanels() *
+         (load.getRows() / getBoxRows(load));
+}
+
+bool canMulticast(ViewLoadOp load) {
+  // Half a box must be whole groups of the eight rows that a swizzle permutes.
+  return getNumBoxes(load) % 2 == 0 || getBoxRows(load) % 16 == 0;
+}
+
 int64_t getSlotBytes(SharedType type) {
   SharedLayout layout = getSharedLayout(type);
   return static_cast<int64_t>(

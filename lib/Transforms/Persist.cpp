@@ -2,6 +2,7 @@
 #include "TileBuilder.h"
 
 #include "tile/Analysis/Aliasing.h"
+#include "tile/Analysis/SharedMemory.h"
 
 using namespace mlir;
 
@@ -17,6 +18,29 @@ static bool isEven(ArrayRef<ViewLoadOp> views) {
                        llvm::IsaPred<ProgramIdOp, LoadOp>))
         return false;
   return true;
+}
+
+/// Both blocks of a pair run an odd last program, and only one of them stores.
+/// Says whether that one could overwrite what the other has yet to read.
+static bool mayOvertakePeer(func::FuncOp kernel) {
+  DenseSet<Type> loaded, fetchedAlone;
+  kernel.walk([&](LoadOp load) { loaded.insert(load.getType()); });
+  kernel.walk([&](ViewLoadOp load) {
+    if (!canMulticast(load))
+      fetchedAlone.insert(load.getType().getTile());
+  });
+  auto updates = [](Value stored, const DenseSet<Type> &types) {
+    return llvm::any_of(types, [&](Type type) {
+      return mayUpdateInPlace(type, stored.getType());
+    });
+  };
+  return contains(kernel, [&](Operation *op) {
+    if (auto store = dyn_cast<StoreOp>(op))
+      return updates(store.getValue(), fetchedAlone) ||
+             updates(store.getValue(), loaded);
+    auto store = dyn_cast<ViewStoreOp>(op);
+    return store && updates(store.getValue(), fetchedAlone);
+  });
 }
 
 /// Most grids are one row, so a branch spares them the slow division.
@@ -95,7 +119,8 @@ struct Persist : impl::PersistBase<Persist> {
       return;
     // Sharing loads repays the cost of keeping step only for large tiles, and
     // ordinary stores hold up the arrivals that a block sends its peer.
-    persist(kernel, getNumWarps(kernel) > kWarpgroupWarps && !storesTiles);
+    persist(kernel, getNumWarps(kernel) > kWarpgroupWarps && !storesTiles &&
+                        !mayOvertakePeer(kernel));
     eraseDeadOps(kernel);
   }
 };

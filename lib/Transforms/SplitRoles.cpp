@@ -97,17 +97,13 @@ void RoleSplitter::assignRing(Group &group, TileBuilder &b) {
 
 /// Whether the other block of the pair has the same coordinates for `load`.
 Value RoleSplitter::isSharedWithPeer(ViewLoadOp load, TileBuilder &b) {
-  auto map = load.getMap().getDefiningOp<TensorMapOp>();
-  int64_t boxRows = map.getBox()[1];
-  bool splitsEvenly = getSharedLayout(load.getType()).numPanels() *
-                          (load.getRows() / boxRows) % 2 ==
-                      0;
   auto programs = dyn_cast<scf::ForOp>(
       load->getParentOfType<RolesOp>().getConsumer().front().back());
   if (!kernel->hasAttr(attr::kPaired) || !programs ||
-      !programs->isAncestor(load) || (!splitsEvenly && boxRows % 16 != 0))
+      !programs->isAncestor(load) || !canMulticast(load))
     return b.integer(0, b.getI1Type());
-  if (!splitsEvenly) {
+  if (getNumBoxes(load) % 2 != 0) {
+    auto map = load.getMap().getDefiningOp<TensorMapOp>();
     SmallVector<int32_t> box(map.getBox());
     box[1] /= 2;
     map.setBox(box);

@@ -76,3 +76,27 @@ def test_a_staged_load_sees_memory_before_an_update_in_place(run):
     want = x + np.float32(w) @ w
     run(source, w=w, x=x, out="@x", steps=5)
     np.testing.assert_array_equal(x, want)
+
+
+@pytest.mark.parametrize("programs", [1, 3])
+@pytest.mark.parametrize("width", [32, 64])
+def test_a_vector_updated_in_place_by_an_odd_number_of_programs(run, programs, width):
+    source = """
+    @kernel(num_warps=8)
+    def k(a, b, x, y, c, steps: i32, WIDTH: const):
+        i, j = arange(0, 64), arange(0, WIDTH)
+        rows = program_id(0) * 128 + arange(0, 128)[:, None]
+        total, sums = zeros((128, 64), f32), zeros((WIDTH,), f32)
+        for step in range(steps):
+            left = load(a + (rows * steps + step) * 64 + i[None, :])
+            total = dot(left, load(b + (step * 64 + i[:, None]) * 64 + i[None, :]), total)
+            sums += load(x + (program_id(0) * steps + step) * WIDTH + j)
+        store(c + rows * 64 + i[None, :], total)
+        store(y + (program_id(0) * steps + steps - 1) * WIDTH + j, sums)
+    """
+    a, b = small("e", programs * 128, 192), small("e", 192, 64)
+    x, c = small("f", programs, 3, width), np.zeros((programs * 128, 64), np.float32)
+    want = np.concatenate([x[:, :-1], x.sum(1, keepdims=True)], 1)
+    run(source, a=a, b=b, x=x, y="@x", c=c, steps=3, WIDTH=width, grid=programs)
+    np.testing.assert_array_equal(c, np.float32(a) @ b)
+    np.testing.assert_array_equal(x, want)

@@ -9,6 +9,9 @@
 namespace tile {
 
 SharedLayout getSharedLayout(SharedType type);
+int64_t getNumBoxes(ViewLoadOp load);
+/// Whether two blocks can each fetch half of `load` for both.
+bool canMulticast(ViewLoadOp load);
 /// What one slot of a ring takes for a buffer of this type.
 int64_t getSlotBytes(SharedType type);
 /// Where the slots of `buffer` begin. Each buffer's slots lie together, so that

@@ -108,7 +108,8 @@ def Persist : Tile_Pass<"persist"> {
   let summary = "Let each block run many programs";
   let description = [{
     For entries with views whose programs are equally long and independent, so that
-    one program's loads overlap the last one's stores.
+    one program's loads overlap the last one's stores. Large blocks also pair up to share
+    loads, unless an update in place could overtake a read of the other block.
   }];
 }
 

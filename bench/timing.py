@@ -38,7 +38,7 @@ def race(calls: Mapping[str, Call], rounds: int = 3) -> dict[str, float]:
     return {name: round(statistics.median(seen), 2) for name, seen in times.items()}
 
 
-def gpu_microseconds(call: Call, repeats: int = 15) -> float:
+def gpu_microseconds(call: Call, repeats: int = 5) -> float:
     """The median without the host's share: the GPU is kept busy while `call` queues its work."""
     times = []
     for _ in range(repeats):

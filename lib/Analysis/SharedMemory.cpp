@@ -1,5 +1,6 @@
 #include "tile/Analysis/SharedMemory.h"
 
+#include "tile/Analysis/Access.h"
 #include "tile/Analysis/Exchange.h"
 
 using namespace mlir;
@@ -24,6 +25,17 @@ int64_t getNumBoxes(ViewLoadOp load) {
 bool canMulticast(ViewLoadOp load) {
   // Half a box must be whole groups of the eight rows that a swizzle permutes.
   return getNumBoxes(load) % 2 == 0 || getBoxRows(load) % 16 == 0;
+}
+
+unsigned getAsyncWidth(RingCopyOp copy) {
+  Access access{copy, copy.getPtr(), copy.getMask()};
+  Vectors facts = Vectors::attachedTo(access);
+  unsigned width = 1;
+  if (facts.axis ==
+      getBufferType(copy.getRingOp(), copy.getBuffer()).getInner())
+    width = std::min(facts.isPrefix ? facts.width : facts.maskRun,
+                     getLayout(access.ptr).run(facts.axis));
+  return width * access.elementBytes() < 4 || copy.getOther() ? 0 : width;
 }
 
 int64_t getSlotBytes(SharedType type) {

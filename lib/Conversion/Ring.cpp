@@ -93,19 +93,14 @@ static void lower(Thread &t, RingCopyOp op) {
   SharedTile tile(
       t, memory, ring.buffer(ring.count(Ring::Committed), op.getBuffer()),
       spread, t.registerType(getPointeeType(op.getPtr().getType())));
-  Vectors facts = Vectors::attachedTo(access);
-  unsigned width = facts.axis != memory.inner
-                       ? 1
-                       : std::min(facts.isPrefix ? facts.width : facts.maskRun,
-                                  spread.layout.run(facts.axis));
-  unsigned bytes = width * memory.bytes;
-  if (bytes < 4 || op.getOther()) {
+  unsigned width = getAsyncWidth(op), bytes = width * memory.bytes;
+  if (width == 0) {
     Values loaded = loadRegisters(t, access, op.getOther(), "ld.global");
     return tile.write([&](unsigned reg) { return loaded[reg]; });
   }
 
-  bool isUniform =
-      facts.maskRun >= width && spread.shape[memory.inner] % width == 0;
+  bool isUniform = Vectors::attachedTo(access).maskRun >= width &&
+                   spread.shape[memory.inner] % width == 0;
   for (unsigned reg : spread.live) {
     Coordinates at = spread.layout.coordinates(reg);
     if (at[memory.inner] % width != 0)

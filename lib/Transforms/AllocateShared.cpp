@@ -89,6 +89,31 @@ static int64_t place(MutableArrayRef<Buffer> buffers) {
   return total;
 }
 
+/// Where no copy is asynchronous, further slots hide no latency, and only take
+/// their room from the L1 cache.
+static void dropIdleSlots(func::FuncOp kernel, bool remarks) {
+  SmallVector<RingOp> rings;
+  bool isAnyAsync = false;
+  kernel.walk([&](Operation *op) {
+    if (auto ring = dyn_cast<RingOp>(op)) {
+      rings.push_back(ring);
+      isAnyAsync |= ring.getRoles();
+    } else if (auto copy = dyn_cast<RingCopyOp>(op)) {
+      isAnyAsync |= getAsyncWidth(copy) > 0;
+    }
+  });
+  if (isAnyAsync)
+    return;
+  for (RingOp ring : rings) {
+    if (ring.getSlots() <= ring.getLeastSlots())
+      continue;
+    ring.setSlots(ring.getLeastSlots());
+    if (remarks)
+      explain(ring, "only " + Twine(ring.getSlots()) +
+                        " stages, since the loads pass through registers");
+  }
+}
+
 /// Takes away the slot that matters least. Returns its op, or null if none is
 /// spare.
 static Operation *dropSlot(ArrayRef<Buffer> buffers) {
@@ -154,6 +179,7 @@ struct AllocateShared : impl::AllocateSharedBase<AllocateShared> {
 
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
+    dropIdleSlots(kernel, remarks);
     Timeline timeline(kernel);
     SmallVector<Buffer> buffers;
     kernel.walk([&](Operation *op) {

@@ -126,9 +126,10 @@ def test_views_with_roles_and_persistence(run, order, rows, num_warps):
 
 
 @pytest.mark.parametrize("stages", [1, 2, 5])
-@pytest.mark.parametrize("depth", [8, 200])
+@pytest.mark.parametrize("depth", [8, 200, 201])
 def test_a_loop_shorter_or_longer_than_its_ring(run, stages, depth):
-    check_matmul(run, 136, 72, depth, f"--num-stages={stages}", BN=64)
+    """An odd depth, and with it an odd width, sends both operands through registers."""
+    check_matmul(run, 136, 72 + depth % 2, depth, f"--num-stages={stages}", BN=64)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,9 @@ SharedLayout getSharedLayout(SharedType type);
 int64_t getNumBoxes(ViewLoadOp load);
 /// Whether two blocks can each fetch half of `load` for both.
 bool canMulticast(ViewLoadOp load);
+/// The elements that each cp.async of `copy` moves; 0 if they must pass through
+/// registers. Expects layouts.
+unsigned getAsyncWidth(RingCopyOp copy);
 /// What one slot of a ring takes for a buffer of this type.
 int64_t getSlotBytes(SharedType type);
 /// Where the slots of `buffer` begin. Each buffer's slots lie together, so that

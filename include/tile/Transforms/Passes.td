@@ -152,6 +152,7 @@ def AllocateShared : Tile_Pass<"allocate-shared"> {
   let summary = "Place buffers and scratch in shared memory";
   let description = [{
     Expects layouts. Shortens rings until all fits, or else lists what takes the room.
+    Where no copy is asynchronous, they get their fewest slots.
   }];
   let options = [Remarks];
 }

@@ -89,29 +89,24 @@ static int64_t place(MutableArrayRef<Buffer> buffers) {
   return total;
 }
 
+static bool isAsyncCopy(Operation *op) {
+  auto copy = dyn_cast<RingCopyOp>(op);
+  return copy ? getAsyncWidth(copy) > 0 : isa<RingFetchOp>(op);
+}
+
 /// Where no copy is asynchronous, further slots hide no latency, and only take
 /// their room from the L1 cache.
 static void dropIdleSlots(func::FuncOp kernel, bool remarks) {
-  SmallVector<RingOp> rings;
-  bool isAnyAsync = false;
-  kernel.walk([&](Operation *op) {
-    if (auto ring = dyn_cast<RingOp>(op)) {
-      rings.push_back(ring);
-      isAnyAsync |= ring.getRoles();
-    } else if (auto copy = dyn_cast<RingCopyOp>(op)) {
-      isAnyAsync |= getAsyncWidth(copy) > 0;
-    }
-  });
-  if (isAnyAsync)
+  if (contains(kernel, isAsyncCopy))
     return;
-  for (RingOp ring : rings) {
+  kernel.walk([&](RingOp ring) {
     if (ring.getSlots() <= ring.getLeastSlots())
-      continue;
+      return;
     ring.setSlots(ring.getLeastSlots());
     if (remarks)
       explain(ring, "only " + Twine(ring.getSlots()) +
                         " stages, since the loads pass through registers");
-  }
+  });
 }
 
 /// Takes away the slot that matters least. Returns its op, or null if none is

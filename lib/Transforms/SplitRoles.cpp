@@ -45,14 +45,16 @@ private:
   void assignRing(Group &group, TileBuilder &b);
   void produce(Block &block, TileBuilder b);
   void fetch(const Group &group, TileBuilder &b);
-  Value isSharedWithPeer(ViewLoadOp load, TileBuilder &b);
+  Value isSharedWithPeer(ViewLoadOp load, ValueRange coordinates,
+                         TileBuilder &b);
 
   func::FuncOp kernel;
   llvm::MapVector<Operation *, Group> groups;
   /// What the producer repeats: the loops and branches around view loads, and
   /// scalars.
   DenseSet<Operation *> enclosing, needed;
-  IRMapping copies;
+  /// The producer's values, and what they are in the other block of a pair.
+  IRMapping copies, peer;
 };
 
 void RoleSplitter::findGroups() {
@@ -95,8 +97,9 @@ void RoleSplitter::assignRing(Group &group, TileBuilder &b) {
     group.ring.setSlots(std::max(group.ring.getSlots(), getNumStages(loop)));
 }
 
-/// Whether the other block of the pair has the same coordinates for `load`.
-Value RoleSplitter::isSharedWithPeer(ViewLoadOp load, TileBuilder &b) {
+/// Whether the other block of the pair has the same `coordinates` for `load`.
+Value RoleSplitter::isSharedWithPeer(ViewLoadOp load, ValueRange coordinates,
+                                     TileBuilder &b) {
   auto programs = dyn_cast<scf::ForOp>(
       load->getParentOfType<RolesOp>().getConsumer().front().back());
   if (!kernel->hasAttr(attr::kPaired) || !programs ||
@@ -114,20 +117,19 @@ Value RoleSplitter::isSharedWithPeer(ViewLoadOp load, TileBuilder &b) {
   TileBuilder beside = b;
   Value own = copies.lookup(programs.getInductionVar());
   beside.setInsertionPointAfterValue(own);
-  IRMapping peer = copies;
-  peer.map(programs.getInductionVar(),
-           beside.binary<arith::XOrIOp>(own, beside.like(own, 1)));
-  for (Operation *op : getSlice(load.getCoordinates(), [&](Operation *op) {
-         return programs->isAncestor(op);
+  if (!peer.contains(own))
+    peer.map(own, beside.binary<arith::XOrIOp>(own, beside.like(own, 1)));
+  Operation *loop = own.getParentBlock()->getParentOp();
+  for (Operation *op : getSlice(coordinates, [&](Operation *op) {
+         return loop->isAncestor(op) && !peer.contains(op);
        })) {
-    beside.setInsertionPointAfter(copies.lookup(op));
+    beside.setInsertionPointAfter(op);
     beside.clone(*op, peer);
   }
   Value same;
-  for (Value coordinate : load.getCoordinates())
-    same = b.both(same,
-                  b.compare(Predicate::eq, copies.lookupOrDefault(coordinate),
-                            peer.lookupOrDefault(coordinate)));
+  for (Value coordinate : coordinates)
+    same = b.both(same, b.compare(Predicate::eq, coordinate,
+                                  peer.lookupOrDefault(coordinate)));
   return same;
 }
 
@@ -145,7 +147,8 @@ void RoleSplitter::fetch(const Group &group, TileBuilder &b) {
           return copies.lookupOrDefault(value);
         });
     RingFetchOp::create(b, load.getLoc(), ring, index++, load.getMap(),
-                        coordinates, load.getRows(), isSharedWithPeer(load, b));
+                        coordinates, load.getRows(),
+                        isSharedWithPeer(load, coordinates, b));
   }
   RingCommitOp::create(b, ring);
 }

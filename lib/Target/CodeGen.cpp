@@ -36,14 +36,14 @@ std::unique_ptr<TargetMachine> makeMachine(unsigned arch) {
 
 namespace {
 /// Leaves out the passes on addresses, which find none since accesses are
-/// inline assembly and some of which are quadratic, and the scheduler: ptxas
-/// has one.
+/// inline assembly, and the scheduler and the peephole pass, whose work ptxas
+/// does. Several are quadratic.
 struct CodeGenPasses : legacy::PassManager {
   void add(Pass *pass) override {
     const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
     if (info && is_contained({"separate-const-offset-from-gep", "slsr",
                               "nary-reassociate", "load-store-vectorizer",
-                              "machine-scheduler"},
+                              "machine-scheduler", "peephole-opt"},
                              info->getPassArgument()))
       delete pass;
     else

@@ -15,6 +15,24 @@ static void enter(Thread &t, Block *block, ValueRange values,
   t.unflatten(values, block->getArguments().drop_front(skipped));
 }
 
+/// Registers that are never written would look to ptxas as if they still held
+/// the last program's sums, which it would then keep.
+static Values getJunk(Thread &t, SmallVector<Type> types) {
+  std::string text = "{\n.reg .b32 junk;\n";
+  for (size_t i = 0; i < types.size(); ++i)
+    text += llvm::formatv("mov.b32 ${0}, junk;\n", i);
+  return t.ptx({text + "}", std::move(types)});
+}
+
+static Values getFirstState(Thread &t, scf::ForOp loop) {
+  Values state;
+  for (auto [carried, init] :
+       llvm::zip(loop.getRegionIterArgs(), loop.getInitArgs()))
+    state.append(isClearedByProduct(carried) ? getJunk(t, t.flatTypes(carried))
+                                             : t.flatten(init));
+  return state;
+}
+
 static void lower(Thread &t, scf::ForOp loop) {
   Value lower = t.get(loop.getLowerBound()),
         upper = t.get(loop.getUpperBound()), step = t.get(loop.getStep());
@@ -22,8 +40,8 @@ static void lower(Thread &t, scf::ForOp loop) {
   Block *exit = t.newBlock(types);
   types.insert(types.begin(), lower.getType());
   Block *body = t.newBlock(types);
-  auto branch = [&](Value goesOn, Value variable, ValueRange carried) {
-    Values state = t.flatten(carried), next = state;
+  auto branch = [&](Value goesOn, Value variable, const Values &state) {
+    Values next = state;
     next.insert(next.begin(), variable);
     LLVM::CondBrOp::create(t, goesOn, body, next, exit, state);
   };
@@ -31,14 +49,17 @@ static void lower(Thread &t, scf::ForOp loop) {
   Value last = t.sub(upper, step);
   if (Thread::asConstant(lower).value_or(-1) < 0)
     last = LLVM::SSubSat::create(t, upper, step);
-  branch(t.compare(Compare::slt, lower, upper), lower, loop.getInitArgs());
+  Value runs = loop->hasAttr(attr::kNeverEmpty)
+                   ? t.integer(1, t.getI1Type())
+                   : t.compare(Compare::slt, lower, upper);
+  branch(runs, lower, getFirstState(t, loop));
 
   Value variable = body->getArgument(0);
   t.set(loop.getInductionVar(), {variable});
   enter(t, body, loop.getRegionIterArgs(), 1);
   t.lowerBlock(*loop.getBody());
   branch(t.compare(Compare::slt, variable, last), t.add(variable, step),
-         loop.getYieldedValues());
+         t.flatten(loop.getYieldedValues()));
   enter(t, exit, loop.getResults());
   for (auto [result, yielded] :
        llvm::zip(loop.getResults(), loop.getYieldedValues()))

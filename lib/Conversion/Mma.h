@@ -16,6 +16,10 @@ llvm::StringRef getPtxTypeName(mlir::Type type);
 /// conflicts.
 void loosenSums(Thread &t, mlir::Value sums);
 
+/// Whether a loop that is never empty carries `sums` from zero into a wgmma and
+/// nowhere else. Its first product then overwrites the registers.
+bool isClearedByProduct(mlir::Value sums);
+
 /// An operand's registers, wherever it lives.
 class MmaOperand {
 public:

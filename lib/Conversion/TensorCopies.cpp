@@ -66,6 +66,20 @@ static void lower(Thread &t, RingFetchOp op) {
   }
 }
 
+/// The first register of each box that `op` has a warp write.
+static SmallVector<unsigned> getBoxes(ViewStoreOp op, const Spread &spread) {
+  int64_t columns = op.getMap().getDefiningOp<TensorMapOp>().getBox()[0];
+  auto boxes = llvm::filter_to_vector(spread.live, [&](unsigned reg) {
+    Coordinates corner = spread.layout.coordinates(reg);
+    return corner[0] % kWarpRows == 0 && corner[1] % columns == 0;
+  });
+  auto startOf = [&](unsigned part) {
+    return boxes.begin() + llvm::divideCeil(part * boxes.size(), kStoreParts);
+  };
+  std::optional<unsigned> part = op.getPart();
+  return {startOf(part.value_or(0)), startOf(part ? *part + 1 : kStoreParts)};
+}
+
 /// Each warp stages and sends its own rows, so no warp waits for another.
 static void lower(Thread &t, ViewStoreOp op) {
   const Spread &spread = t.spreadOf(op.getValue());
@@ -89,10 +103,8 @@ static void lower(Thread &t, ViewStoreOp op) {
                     t.mul(t.warpId(), op.getSlots() * memory.size()));
   size_t rank = op.getCoordinates().size();
   int64_t sent = 0;
-  for (unsigned first : spread.live) {
+  for (unsigned first : getBoxes(op, spread)) {
     Coordinates corner = spread.layout.coordinates(first);
-    if (corner[0] % kWarpRows != 0 || corner[1] % boxColumns != 0)
-      continue;
     if (sent == 0 || sent >= op.getSlots()) {
       t.ptx({llvm::formatv("cp.async.bulk.wait_group.read {0};",
                            sent ? op.getSlots() - 1 : 0)});

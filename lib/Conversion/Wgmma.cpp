@@ -5,6 +5,7 @@
 #include "Mma.h"
 #include "Turns.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -96,6 +97,21 @@ getPatches(const Spread &spread, unsigned bytes,
   return patches;
 }
 
+static bool isZero(Value tile) {
+  return matchPattern(tile, m_Zero()) || matchPattern(tile, m_AnyZeroFloat());
+}
+
+bool isClearedByProduct(Value sums) {
+  auto carried = dyn_cast<BlockArgument>(sums);
+  if (!carried || !carried.hasOneUse())
+    return false;
+  auto loop = dyn_cast<scf::ForOp>(carried.getOwner()->getParentOp());
+  auto mma = dyn_cast<MmaOp>(*carried.user_begin());
+  return loop && loop->hasAttr(attr::kNeverEmpty) && isWgmma(mma) &&
+         mma->getParentOp() == loop && mma.getAcc() == carried &&
+         isZero(loop.getTiedLoopInit(carried)->get());
+}
+
 static void lower(Thread &t, MmaOp mma) {
   const Spread &spread = t.spreadOf(mma);
   Type sum = t.registerType(mma.getType());
@@ -113,8 +129,15 @@ static void lower(Thread &t, MmaOp mma) {
       {b.start(t)}};
   if (sharedA)
     statement.inputs.push_back(sharedA->start(t));
-  bool startsAtZero = matchPattern(mma.getAcc(), m_Zero()) ||
-                      matchPattern(mma.getAcc(), m_AnyZeroFloat());
+  bool startsAtZero = isZero(mma.getAcc());
+  std::string firstAdds = startsAtZero ? "0" : "1";
+  if (isClearedByProduct(mma.getAcc())) {
+    auto loop = cast<scf::ForOp>(mma->getParentOp());
+    firstAdds = operandList(registers.size() + statement.inputs.size(), 1);
+    statement.inputs.push_back(t.compare(Compare::ne,
+                                         t.get(loop.getInductionVar()),
+                                         t.get(loop.getLowerBound())));
+  }
   // Clearing the sums beyond the tile would race with a product in flight.
   for (std::optional<unsigned> reg :
        startsAtZero ? ArrayRef<std::optional<unsigned>>() : registers)
@@ -145,7 +168,7 @@ static void lower(Thread &t, MmaOp mma) {
                         getPtxTypeName(mma.getA().getType()),
                         getPtxTypeName(mma.getB().getType()),
                         operandList(patch.firstOperand, patch.columns / 2),
-                        left, k > 0 || !startsAtZero ? 1 : 0, flags);
+                        left, k > 0 ? "1" : firstAdds, flags);
     }
   statement.text += "wgmma.commit_group.sync.aligned;\n}";
 

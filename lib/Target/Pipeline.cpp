@@ -50,9 +50,10 @@ void buildLoweringPipeline(OpPassManager &passes,
             createCSEPass(), createStageLoads({remarks}));
   passes.addPass(createRecoverViews({remarks, options.withoutViews}));
   onKernels(createRotateMma(), createPersist(), createSplitRoles(),
-            createLagMma(), createPipelineLoads({remarks}),
-            createVectorize({remarks}), createAssignLayouts({remarks}),
-            createAllocateShared({remarks}), createInsertBarriers());
+            createLagMma(), createLagStore({remarks}),
+            createPipelineLoads({remarks}), createVectorize({remarks}),
+            createAssignLayouts({remarks}), createAllocateShared({remarks}),
+            createInsertBarriers());
   passes.addPass(createDescribeLaunch());
   passes.addPass(createLowerToNVVM());
 }

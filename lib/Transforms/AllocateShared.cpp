@@ -177,8 +177,11 @@ struct AllocateShared : impl::AllocateSharedBase<AllocateShared> {
     dropIdleSlots(kernel, remarks);
     Timeline timeline(kernel);
     SmallVector<Buffer> buffers;
+    DenseMap<Value, ViewStoreOp> firstStores;
     kernel.walk([&](Operation *op) {
-      if (getSharedBytes(op))
+      auto store = dyn_cast<ViewStoreOp>(op);
+      if (store ? firstStores.try_emplace(store.getMap(), store).second
+                : getSharedBytes(op) > 0)
         buffers.push_back(timeline.lifeOf(op));
     });
     llvm::sort(buffers, [&](const Buffer &a, const Buffer &b) {
@@ -205,6 +208,12 @@ struct AllocateShared : impl::AllocateSharedBase<AllocateShared> {
                         " stages fit in shared memory");
     for (const Buffer &buffer : buffers)
       setIntAttr(buffer.op, buffer.attribute, buffer.offset);
+    // A warp has the same boxes in each store to a view, and waits for them.
+    kernel.walk([&](ViewStoreOp store) {
+      ViewStoreOp first = firstStores.at(store.getMap());
+      store.setSlots(first.getSlots());
+      store->setAttr(attr::kOffset, first->getAttr(attr::kOffset));
+    });
     setIntAttr(kernel, attr::kSharedBytes, total);
   }
 };

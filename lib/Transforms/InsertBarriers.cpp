@@ -89,7 +89,7 @@ Pending BarrierPlacer::getTouches(Operation *op) {
   else if (std::optional<Access> access = Access::of(op))
     touches.push_back(
         {Touch::Global, isa<StoreOp>(op), 0, 0, getRoot(access->ptr), op});
-  else if (auto store = dyn_cast<ViewStoreOp>(op))
+  else if (auto store = dyn_cast<ViewStoreOp>(op); store && !store.getPart())
     touches.push_back({Touch::Global, true, 0, 0, getRoot(store.getMap())});
   if (auto load = dyn_cast<LoadOp>(op); load && !isFence(op))
     touches.back().read = inPlace.describe(load);

@@ -1,4 +1,4 @@
-#include "TileBuilder.h"
+#include "LaunchBounds.h"
 
 using namespace mlir;
 
@@ -27,6 +27,24 @@ static SmallVector<MmaWaitOp> findChain(scf::ForOp loop,
     waits.push_back(cast<MmaWaitOp>(*mma->user_begin()));
   }
   return {};
+}
+
+/// A launch in which `loop` is empty then takes the plain entry, and loses
+/// nothing by that if there is no product elsewhere.
+static void requireIteration(scf::ForOp loop) {
+  func::FuncOp kernel = getKernel(loop);
+  LaunchBounds bounds(&kernel.front().front());
+  Value lower = loop.getLowerBound(), upper = loop.getUpperBound();
+  if (!bounds.isFixed(lower) || !bounds.isFixed(upper) ||
+      contains(kernel, [&](Operation *op) {
+        return isa<MmaOp>(op) && !loop->isAncestor(op);
+      }))
+    return;
+  lower = bounds.fixed(lower);
+  upper = bounds.fixed(upper);
+  TileBuilder &b = bounds.builder();
+  RequireOp::create(b, b.compare(Predicate::slt, lower, upper));
+  loop->setAttr(attr::kNeverEmpty, b.getUnitAttr());
 }
 
 static void lag(scf::ForOp loop) {
@@ -70,6 +88,8 @@ static void lag(scf::ForOp loop) {
     ring.setLeastSlots(2);
     ring.setSlots(std::max(ring.getSlots(), 2 * getNumStages(loop)));
   }
+  if (!releases.empty())
+    requireIteration(loop);
 }
 
 namespace {

@@ -226,7 +226,8 @@ StringRef ViewRecovery::recoverStore(StoreOp store, MmaOp product) {
   TileBuilder b(store);
   ViewStoreOp::create(
       b, box.map, box.coordinates, store.getValue(), product.getLayout(),
-      std::min<int64_t>(llvm::divideCeilSigned(columns * bytes, span), 4));
+      std::min<int64_t>(llvm::divideCeilSigned(columns * bytes, span), 4),
+      /*part=*/IntegerAttr());
   replaced.push_back(store);
   return {};
 }

@@ -35,6 +35,8 @@ func.func @views(%p: !tile.ptr<f16>, %n: i64, %i: i32, %a: tensor<64x16xf16>, %a
       : tensor<64x16xf16>, !b to !sums
   %sums = tile.mma_wait %flying pending 0 : !sums reads %b : !b
   tile.view_store %map[%i, %i], %a {layout = #product, slots = 2 : i32} : tensor<64x16xf16>
+  tile.view_store %map[%i, %i], %a {layout = #product, part = 3 : i32, slots = 2 : i32}
+      : tensor<64x16xf16>
   return
 }
 

@@ -177,6 +177,44 @@ def test_advancing_pointers_a_batch_and_an_epilogue(run, row, mask, steps, rows,
         np.testing.assert_array_equal(c[batch], np.maximum(want, 0))
 
 
+LAGGED = """
+@kernel(num_warps=8)
+def k(a: ptr[f16], b: ptr[f16], c, first: i32, stop: i32, BM: const, BN: const, ADDS: const):
+    m, n = program_id(0) * BM + arange(0, BM)[:, None], arange(0, BN)[None, :]
+    total = zeros((BM, BN), f32)
+    for step in range(first, stop):
+        k = step * 16 + arange(0, 16)
+        total = dot(load(a + m * 160 + k[None, :]), load(b + k[:, None] * BN + n), total)
+    if ADDS:
+        total += load(c + m * BN + (BN - 1 - n))
+    store(c + m * BN + n, total)
+"""
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "dtype", "first", "stop", "adds"),
+    [
+        pytest.param(128, 256, np.float16, 0, 9, False, id="a box in each part"),
+        pytest.param(128, 192, np.float16, 1, 5, False, id="fewer boxes than parts"),
+        pytest.param(256, 96, np.float16, 0, 3, False, id="more boxes than parts"),
+        pytest.param(64, 128, np.float32, 2, 3, False, id="one step"),
+        pytest.param(128, 64, np.float16, 2, 2, False, id="no step"),
+        pytest.param(64, 128, np.float16, 0, 5, True, id="in place"),
+    ],
+)
+def test_a_store_during_the_next_program(run, rows, columns, dtype, first, stop, adds):
+    # Each block needs several programs, and the last pair has only one.
+    programs = 301 if run.target == "gpu" else 5
+    a, b = small(programs * rows, 160), small(160, columns)
+    c, depth = small(programs * rows, columns, dtype=dtype), slice(16 * first, 16 * stop)
+    want = np.float32(a[:, depth]) @ b[depth] + adds * c[:, ::-1]
+    sizes = dict(first=first, stop=stop, BM=rows, BN=columns)
+    done = run(LAGGED, "--remarks", a=a, b=b, c=c, ADDS=adds, grid=programs, **sizes)
+    np.testing.assert_array_equal(c, want)
+    is_lagged = run.target != "sm_80" and first < stop and not adds
+    assert ("during the next program" in done.stderr) == is_lagged
+
+
 def test_a_load_does_not_run_ahead_of_the_store_that_feeds_it(run):
     source = """
     @kernel

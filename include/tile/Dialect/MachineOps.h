@@ -20,6 +20,8 @@ inline constexpr llvm::StringLiteral kPaired = "tile.paired";
 inline constexpr llvm::StringLiteral kSharedBytes = "tile.shared_bytes";
 /// On the branch that chooses between a fast and a general body.
 inline constexpr llvm::StringLiteral kGuard = "tile.guard";
+/// On a loop of products that runs at least once.
+inline constexpr llvm::StringLiteral kNeverEmpty = "tile.never_empty";
 /// On an op: where its shared memory, and a ring's mbarriers, begin.
 inline constexpr llvm::StringLiteral kOffset = "tile.offset";
 inline constexpr llvm::StringLiteral kBarrierOffset = "tile.barrier_offset";
@@ -30,6 +32,8 @@ inline constexpr llvm::StringLiteral kLaunch = "tile.launch";
 inline constexpr unsigned kWarpgroupWarps = 4;
 /// The rows of an accumulator that one warp holds side by side.
 inline constexpr unsigned kWarpRows = 16;
+/// How many parts a view store can be made in.
+inline constexpr unsigned kStoreParts = 4;
 
 int64_t getIntAttr(mlir::Operation *op, llvm::StringRef name,
                    int64_t otherwise = 0);

@@ -135,9 +135,14 @@ def Tile_ViewLoadOp : Tile_Op<"view_load", [MemoryEffects<[MemRead]>, UsesMap]> 
 
 def Tile_ViewStoreOp : Tile_Op<"view_store", [MemoryEffects<[MemWrite]>, UsesMap]> {
   let summary = "Writes a wgmma accumulator's tile to a view, clipped to its extents";
-  let description = [{ Each warp passes its rows through `slots` boxes of shared memory. }];
+  let description = [{
+    Each warp passes its rows through `slots` boxes of shared memory, which all stores to
+    the view share. With a `part`, it writes that quarter of the boxes, and on behalf of an
+    earlier program: it is not ordered with the accesses around it.
+  }];
   let arguments = (ins Tile_TensorMapType:$map, Variadic<I32>:$coordinates,
-                       Tile_Tile:$value, Tile_LayoutAttr:$layout, Slots:$slots);
+                       Tile_Tile:$value, Tile_LayoutAttr:$layout, Slots:$slots,
+                       OptionalAttr<ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<3>]>>:$part);
   let assemblyFormat = "$map `[` $coordinates `]` `,` $value attr-dict `:` type($value)";
   let hasVerifier = 1;
 }

@@ -120,7 +120,20 @@ def SplitRoles : Tile_Pass<"split-roles"> {
 
 def LagMma : Tile_Pass<"lag-mma"> {
   let summary = "Keep one iteration's wgmma in flight while the next is issued";
-  let description = [{ Expects roles. For loops whose products only accumulate. }];
+  let description = [{
+    Expects roles. For loops whose products only accumulate. If such a loop holds all
+    of a kernel's products and the launcher knows its bounds, the entry requires that
+    it runs. Its first product can then overwrite the sums, which need no clearing.
+  }];
+}
+
+def LagStore : Tile_Pass<"lag-store"> {
+  let summary = "Store a program's result during the next program's products";
+  let description = [{
+    Expects a persistent entry after `lag-mma`. The result waits in registers, if they
+    have room for it beside the sums, and leaves in parts that are spread over the loop.
+  }];
+  let options = [Remarks];
 }
 
 def PipelineLoads : Tile_Pass<"pipeline-loads"> {

@@ -15,20 +15,11 @@ static void enter(Thread &t, Block *block, ValueRange values,
   t.unflatten(values, block->getArguments().drop_front(skipped));
 }
 
-/// Registers that are never written would look to ptxas as if they still held
-/// the last program's sums, which it would then keep.
-static Values getJunk(Thread &t, SmallVector<Type> types) {
-  std::string text = "{\n.reg .b32 junk;\n";
-  for (size_t i = 0; i < types.size(); ++i)
-    text += llvm::formatv("mov.b32 ${0}, junk;\n", i);
-  return t.ptx({text + "}", std::move(types)});
-}
-
 static Values getFirstState(Thread &t, scf::ForOp loop) {
   Values state;
   for (auto [carried, init] :
        llvm::zip(loop.getRegionIterArgs(), loop.getInitArgs()))
-    state.append(isClearedByProduct(carried) ? getJunk(t, t.flatTypes(carried))
+    state.append(isClearedByProduct(carried) ? t.flatJunk(carried)
                                              : t.flatten(init));
   return state;
 }

@@ -66,6 +66,10 @@ bool lowerIndexOrView(Thread &t, Operation *op) {
     t.set(block.getCount(), {NVVM::GridDimXOp::create(t, t.i32())});
     return true;
   }
+  if (auto junk = dyn_cast<JunkOp>(op)) {
+    t.unflatten(junk.getResult(), t.flatJunk(junk));
+    return true;
+  }
   Thread::Maker make;
   if (isView(op))
     make = [&t, op](unsigned reg) { return makeViewRegister(t, op, reg); };

@@ -107,6 +107,20 @@ SmallVector<Type> Thread::flatTypes(ValueRange values) {
   return types;
 }
 
+Values Thread::flatJunk(Value like) {
+  // To ptxas, a register that is not written would still hold its last value,
+  // which it would then keep.
+  SmallVector<mlir::Type> types = flatTypes(like);
+  std::string text = "{\n.reg .b32 junk;\n";
+  for (size_t i = 0; i < types.size(); ++i)
+    text += "mov.b32 $" + std::to_string(i) + ", junk;\n";
+  Values junk = ptx({text + "}", SmallVector<mlir::Type>(types.size(), i32())});
+  for (auto [word, type] : llvm::zip(junk, types))
+    word = bitcast(resize(word, getIntegerType(type.getIntOrFloatBitWidth())),
+                   type);
+  return junk;
+}
+
 void Thread::unflatten(ValueRange values, ValueRange flat) {
   for (Value value : values) {
     const Spread &spread = spreadOf(value);

@@ -46,6 +46,8 @@ public:
   void setLazily(Value value, Maker make);
   /// The registers of several values in a row, with 16-bit ones in pairs.
   Values flatten(mlir::ValueRange values);
+  /// Like `flatten`, but the registers hold anything.
+  Values flatJunk(Value like);
   void unflatten(mlir::ValueRange values, mlir::ValueRange flat);
   llvm::SmallVector<mlir::Type> flatTypes(mlir::ValueRange values);
 

@@ -28,6 +28,7 @@ static StringRef getMaker(Operation *op) {
       .Case<UnshareOp>([](auto) { return "tile-stage-loads"; })
       .Case<TensorMapOp>([](auto) { return "tile-recover-views"; })
       .Case<RolesOp, RingOp>([](auto) { return "tile-split-roles"; })
+      .Case<JunkOp>([](auto) { return "tile-lag-store"; })
       .Default(StringRef());
 }
 

@@ -14,17 +14,20 @@ namespace tile {
 /// What a loop that only accumulates needs for its addresses and counters.
 constexpr int64_t kSpareRegisters = 32;
 
+/// Whether a tile from memory or from another product may be in registers by
+/// the end of `products`.
+static bool holdsOtherTiles(scf::ForOp products) {
+  return contains(getKernel(products), [&](Operation *op) {
+    Operation *around = products->getBlock()->findAncestorOpInBlock(*op);
+    return isa<LoadOp, UnshareOp, TakeOp, MmaOp>(op) &&
+           isTile(op->getResult(0).getType()) &&
+           !(around && products->isBeforeInBlock(around)) &&
+           !(isWgmma(op) && around == products);
+  });
+}
+
 /// Whether a thread can hold the stored tile all through `products`.
 static bool hasRoom(ViewStoreOp store, scf::ForOp products) {
-  // Any other tile from memory or from a product may be in registers by then.
-  if (contains(getKernel(store), [&](Operation *op) {
-        Operation *around = products->getBlock()->findAncestorOpInBlock(*op);
-        return isa<LoadOp, UnshareOp, TakeOp, MmaOp>(op) &&
-               isTile(op->getResult(0).getType()) &&
-               !(around && products->isBeforeInBlock(around)) &&
-               !(isWgmma(op) && around == products);
-      }))
-    return false;
   // Only 16-bit elements share a register.
   auto count = [&](Type type) {
     auto size = static_cast<int64_t>(
@@ -86,6 +89,7 @@ public:
 private:
   bool findPlace();
   ValueRange computePlaceInLoop(ValueRange none);
+  Value finishTile(Value stores);
   ViewStoreOp storeIf(TileBuilder b, Value when, ValueRange handed);
   void storeInParts(ValueRange handed);
 
@@ -115,7 +119,8 @@ bool StoreLagger::findPlace() {
   });
 }
 
-/// Outside the loop, the tensor cores would wait for its divisions.
+/// A place often takes divisions, for which the tensor cores would wait
+/// anywhere else.
 ValueRange StoreLagger::computePlaceInLoop(ValueRange none) {
   TileBuilder b(products.getBody()->getTerminator());
   b.setLoc(store.getLoc());
@@ -136,6 +141,20 @@ ValueRange StoreLagger::computePlaceInLoop(ValueRange none) {
     scf::YieldOp::create(b, current);
     return branch.getResults();
   });
+}
+
+/// LLVM sinks the tile's arithmetic into this branch, element by element. Left
+/// op by op, it would spill; and ptxas serialises the products if another
+/// branch parts a conversion from its packing.
+Value StoreLagger::finishTile(Value stores) {
+  TileBuilder b(programs.getBody()->findAncestorOpInBlock(*store));
+  Type type = store.getValue().getType();
+  auto branch = scf::IfOp::create(b, type, stores, /*withElseRegion=*/true);
+  b.setInsertionPointToStart(branch.thenBlock());
+  scf::YieldOp::create(b, store.getValue());
+  b.setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(b, JunkOp::create(b, type).getResult());
+  return branch.getResult(0);
 }
 
 ViewStoreOp StoreLagger::storeIf(TileBuilder b, Value when, ValueRange handed) {
@@ -167,12 +186,16 @@ void StoreLagger::storeInParts(ValueRange handed) {
 }
 
 StringRef StoreLagger::findObstacle() {
+  if (!products || products->getParentOp() != programs)
+    return "its products are not all in one plain loop that only accumulates";
   if (getNumWarps(store) <= kWarpgroupWarps)
     return "four warps may need the registers for a second block";
   if (isOrdered(store))
     return "other accesses are ordered with it";
+  if (holdsOtherTiles(products))
+    return "other tiles may need the registers";
   if (!hasRoom(store, products))
-    return "its tile may not fit in registers beside the sums";
+    return "its tile does not fit in registers beside the sums";
   if (!findPlace())
     return "it is in a branch, or its place depends on memory";
   return {};
@@ -180,12 +203,11 @@ StringRef StoreLagger::findObstacle() {
 
 void StoreLagger::run() {
   TileBuilder b(programs);
-  SmallVector<Value> none{
-      arith::ConstantOp::create(b, b.getZeroAttr(store.getValue().getType()))};
+  SmallVector<Value> none{JunkOp::create(b, store.getValue().getType())};
   for (Value value : place)
     none.push_back(b.like(value, 0));
   SmallVector<Value> own = computePlaceInLoop(ValueRange(none).drop_front());
-  own.insert(own.begin(), store.getValue());
+  own.insert(own.begin(), finishTile(own[0]));
   ValueRange last = carry(programs, none, [&](ValueRange) { return own; });
   storeInParts(programs.getRegionIterArgs());
   b.setInsertionPointAfter(programs);
@@ -198,19 +220,18 @@ struct LagStore : impl::LagStoreBase<LagStore> {
   using Base::Base;
 
   void runOnOperation() override {
-    scf::ForOp products;
-    getOperation().walk([&](scf::ForOp loop) {
-      if (loop->hasAttr(attr::kNeverEmpty))
-        products = loop;
-    });
-    auto programs =
-        products ? dyn_cast<scf::ForOp>(products->getParentOp()) : nullptr;
-    if (!programs || !programs->hasAttr(attr::kPersistent) ||
-        programs.getNumResults() > 0)
-      return;
+    scf::ForOp programs, products;
     ViewStoreOp last;
-    programs.walk([&](ViewStoreOp store) { last = store; });
-    if (!last)
+    getOperation().walk([&](Operation *op) {
+      if (auto store = dyn_cast<ViewStoreOp>(op))
+        last = store;
+      else if (op->hasAttr(attr::kNeverEmpty))
+        products = dyn_cast<scf::ForOp>(op);
+      else if (!programs && op->hasAttr(attr::kPersistent))
+        programs = dyn_cast<scf::ForOp>(op);
+    });
+    if (!programs || !last || !programs->isAncestor(last) ||
+        programs.getNumResults() > 0)
       return;
     StoreLagger lagger(programs, products, last);
     StringRef obstacle = lagger.findObstacle();

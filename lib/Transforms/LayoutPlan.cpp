@@ -68,7 +68,7 @@ void LayoutPlan::survey(Operation *op) {
     return !isTile(operand.getType()) || isRebuilt(operand);
   };
   bool isCheap =
-      isa<arith::ConstantOp, ArangeOp, SplatOp, BroadcastOp>(op) ||
+      isa<arith::ConstantOp, ArangeOp, JunkOp, SplatOp, BroadcastOp>(op) ||
       ((isView(op) || isElementwise(op)) && op->getNumResults() == 1 &&
        llvm::all_of(op->getOperands(), isAvailable));
   SmallVector<Value> defined(op->getResults());

@@ -16,6 +16,7 @@
 func.func @registers(%n: i32, %ok: i1, %t: tensor<24xf32>, %u: tensor<24xf32, #lanes>) {
   %i = tile.non_negative %n : i32
   tile.require %ok
+  %junk = tile.junk : tensor<24xf32>
   %padded = tile.pad %t : tensor<24xf32> to tensor<32xf32>
   %moved = tile.convert %u : tensor<24xf32, #lanes> to tensor<24xf32, #warps>
   %shared = tile.share %padded : tensor<32xf32> to !line

@@ -22,14 +22,47 @@ COMMANDS = [pytest.param(words, id=name) for name in EXAMPLES for words in comma
 pytestmark = pytest.mark.usefixtures("link_to_examples")
 
 
-@pytest.mark.parametrize("arch", ["sm_80", "sm_86", "sm_89", "sm_90a"])
-@pytest.mark.parametrize("example", EXAMPLES)
-def test_ptxas_neither_spills_nor_serialises(tile_opt, example, arch):
-    log = tile_opt(example, "--emit=cubin", f"--arch={arch}", "--remarks", "-o", "k.cubin").stderr
-    log = log[log.index("ptxas ") :]
+def assemble_cleanly(tile_opt, *words):
+    """Gives the remarks."""
+    said = tile_opt(*words, "--emit=cubin", "--remarks", "-o", "k.cubin").stderr
+    remarks, log = said.split("ptxas ", 1)
     spills = re.findall(r"(\d+) bytes spill (?:stores|loads)", log)
     assert set(spills) == {"0"}, log
     assert not re.search("serialized|Performance Loss|ignored", log), log
+    return remarks
+
+
+@pytest.mark.parametrize("arch", ["sm_80", "sm_86", "sm_89", "sm_90a"])
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_ptxas_neither_spills_nor_serialises(tile_opt, example, arch):
+    assemble_cleanly(tile_opt, example, f"--arch={arch}")
+
+
+FUSED = """
+@kernel(num_warps=8)
+def fused(a, b, c, d, steps):
+    m, n = program_id(0) * 128 + arange(0, 128)[:, None], arange(0, 256)[None, :]
+    total, at = zeros((128, 256), f32), m * 256 + n
+    for step in range(steps):
+        k = step * 32 + arange(0, 32)
+        total = dot(load(a + m * 320 + k[None, :]), load(b + k[:, None] * 256 + n), total)
+    store(c + at, {stored})
+    {after}
+"""
+
+
+@pytest.mark.parametrize(
+    ("stored", "after"),
+    [
+        pytest.param("total", "store(d + program_id(0), 1)", id="a flag"),
+        pytest.param("total + load(d + at)", "", id="a residual"),
+        pytest.param("where(rand(steps, at) > 0.5, total, 0)", "", id="dropout"),
+    ],
+)
+def test_nor_with_the_largest_tile_and_an_epilogue(tile_opt, stored, after):
+    Path("fused.tile").write_text(FUSED.format(stored=stored, after=after))
+    words = "--arch=sm_90a", "--entries=fastest", "--signature=" + "*f16:16," * 4 + "i32"
+    assert "during the next program" in assemble_cleanly(tile_opt, "fused.tile", *words)
 
 
 @pytest.mark.parametrize("words", COMMANDS)

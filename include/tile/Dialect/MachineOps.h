@@ -32,7 +32,7 @@ inline constexpr llvm::StringLiteral kLaunch = "tile.launch";
 inline constexpr unsigned kWarpgroupWarps = 4;
 /// The rows of an accumulator that one warp holds side by side.
 inline constexpr unsigned kWarpRows = 16;
-/// How many parts a view store can be made in.
+/// How many parts a view store can be made in; its `part` is bounded to suit.
 inline constexpr unsigned kStoreParts = 4;
 
 int64_t getIntAttr(mlir::Operation *op, llvm::StringRef name,

@@ -42,6 +42,12 @@ def Tile_PadOp : Tile_Op<"pad", [Pure, SameOperandsAndResultElementType]> {
   let hasVerifier = 1;
 }
 
+def Tile_JunkOp : Tile_Op<"junk", [Pure]> {
+  let summary = "A tile whose elements must not be used, and which costs nothing to make";
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
 def Tile_ConvertOp : Tile_Op<"convert", [Pure, SameOperandsAndResultShape,
                                          SameOperandsAndResultElementType]> {
   let summary = "The same tile in another layout";

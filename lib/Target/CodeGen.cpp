@@ -1,10 +1,13 @@
 #include "CodeGen.h"
 
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Pass.h"
 #include "llvm/PassInfo.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/TargetSelect.h"
 
 using namespace llvm;
@@ -22,6 +25,9 @@ std::unique_ptr<TargetMachine> makeMachine(unsigned arch) {
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
+    // This rule of the coalescer is quadratic in the copies of one register.
+    if (cl::Option *rule = cl::getRegisteredOptions().lookup("terminal-rule"))
+      rule->addOccurrence(0, "", "false");
     std::string problem;
     return TargetRegistry::lookupTarget(kTriple, problem);
   }();
@@ -35,19 +41,52 @@ std::unique_ptr<TargetMachine> makeMachine(unsigned arch) {
 }
 
 namespace {
+/// Removes the copy that each operand of inline assembly gets. LLVM's own
+/// passes do that in time quadratic in the uses of a register.
+struct ForwardCopies : MachineFunctionPass {
+  static inline char id = 0;
+  ForwardCopies() : MachineFunctionPass(id) {}
+
+  void getAnalysisUsage(AnalysisUsage &usage) const override {
+    usage.setPreservesCFG();
+    MachineFunctionPass::getAnalysisUsage(usage);
+  }
+
+  bool runOnMachineFunction(MachineFunction &function) override {
+    MachineRegisterInfo &registers = function.getRegInfo();
+    for (MachineBasicBlock &block : function)
+      for (MachineInstr &instruction : make_early_inc_range(block)) {
+        instruction.clearKillInfo();
+        if (!instruction.isFullCopy())
+          continue;
+        Register to = instruction.getOperand(0).getReg(),
+                 from = instruction.getOperand(1).getReg();
+        if (to.isVirtual() && from.isVirtual() &&
+            registers.getRegClass(to) == registers.getRegClass(from)) {
+          instruction.eraseFromParent();
+          registers.replaceRegWith(to, from);
+        }
+      }
+    return true;
+  }
+};
+
 /// Leaves out the passes on addresses, which find none since accesses are
-/// inline assembly, and the scheduler and the peephole pass, whose work ptxas
-/// does. Several are quadratic.
+/// inline assembly and some of which are quadratic, and the scheduler and the
+/// peephole pass, whose work ptxas does.
 struct CodeGenPasses : legacy::PassManager {
   void add(Pass *pass) override {
     const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
-    if (info && is_contained({"separate-const-offset-from-gep", "slsr",
-                              "nary-reassociate", "load-store-vectorizer",
-                              "machine-scheduler", "peephole-opt"},
-                             info->getPassArgument()))
+    StringRef name = info ? info->getPassArgument() : "";
+    if (is_contained({"separate-const-offset-from-gep", "slsr",
+                      "nary-reassociate", "load-store-vectorizer",
+                      "machine-scheduler", "peephole-opt"},
+                     name))
       delete pass;
     else
       legacy::PassManager::add(pass);
+    if (name == "finalize-isel")
+      legacy::PassManager::add(new ForwardCopies);
   }
 };
 } // namespace

@@ -17,9 +17,12 @@ static int64_t getBoxRows(ViewLoadOp load) {
   return load.getMap().getDefiningOp<TensorMapOp>().getBox()[1];
 }
 
+int64_t getNumPanels(ViewLoadOp load) {
+  return getSharedLayout(load.getType()).numPanels() - load.getSparePanels();
+}
+
 int64_t getNumBoxes(ViewLoadOp load) {
-  return getSharedLayout(load.getType()).numPanels() *
-         (load.getRows() / getBoxRows(load));
+  return getNumPanels(load) * (load.getRows() / getBoxRows(load));
 }
 
 bool canMulticast(ViewLoadOp load) {

@@ -38,7 +38,7 @@ static void lower(Thread &t, RingFetchOp op) {
   size_t rank = op.getCoordinates().size();
   int64_t boxRows = op.getMap().getDefiningOp<TensorMapOp>().getBox()[1];
   int64_t perPanel = op.getRows() / boxRows,
-          boxes = perPanel * memory.numPanels();
+          boxes = perPanel * (memory.numPanels() - op.getSparePanels());
 
   auto fetch = [&](int64_t box, bool toBoth, Value predicate) {
     int64_t panel = box / perPanel, row = box % perPanel * boxRows;

@@ -141,6 +141,9 @@ static LogicalResult verifyFetch(Op op, SharedType room) {
     return op.emitOpError()
            << "cannot put " << op.getRows() << " rows with a span of "
            << getSpan(map) << " into " << room;
+  if (int64_t{op.getSparePanels()} * room.getSpan() >=
+      shape[room.getInner()] * getElementBytes(room.getTile()))
+    return op.emitOpError() << "leaves no panel of " << room << " to fill";
   return success();
 }
 

@@ -3,6 +3,7 @@
 #include "StridedView.h"
 
 #include "tile/Analysis/Aliasing.h"
+#include "tile/Analysis/SharedMemory.h"
 #include "tile/Dialect/MmaLayouts.h"
 
 using namespace mlir;
@@ -182,14 +183,18 @@ bool ViewRecovery::recoverLoad(ShareOp share) {
   explainPath(getLoad(share), obstacle);
   if (!obstacle.empty())
     return false;
-  int64_t rows = getRowsAndColumns(share).first;
+  auto [rows, columns] = getRowsAndColumns(share);
+  // Memory beside the tile may not be the program's to read.
+  int64_t spare =
+      getSharedLayout(share.getType()).numPanels() -
+      llvm::divideCeilSigned(columns, getBoxColumns(share.getType()));
   StridedView::Box box =
       view.build(getBoxColumns(share.getType()),
                  static_cast<int32_t>(std::min(rows, kMaxBoxRows)));
   TileBuilder b(getLoad(share));
-  share.replaceAllUsesWith(
-      ViewLoadOp::create(b, share.getType(), box.map, box.coordinates, rows)
-          .getResult());
+  share.replaceAllUsesWith(ViewLoadOp::create(b, share.getType(), box.map,
+                                              box.coordinates, rows, spare)
+                               .getResult());
   return true;
 }
 

@@ -136,8 +136,7 @@ Value RoleSplitter::isSharedWithPeer(ViewLoadOp load, ValueRange coordinates,
 void RoleSplitter::fetch(const Group &group, TileBuilder &b) {
   int64_t bytes = 0;
   for (ViewLoadOp load : group.loads)
-    bytes += getSharedLayout(load.getType()).numPanels() *
-             load.getType().getSpan() * load.getRows();
+    bytes += getNumPanels(load) * load.getType().getSpan() * load.getRows();
   RingOp ring = group.ring;
   RingAcquireOp::create(b, ring, bytes);
   unsigned index = 0;
@@ -148,7 +147,8 @@ void RoleSplitter::fetch(const Group &group, TileBuilder &b) {
         });
     RingFetchOp::create(b, load.getLoc(), ring, index++, load.getMap(),
                         coordinates, load.getRows(),
-                        isSharedWithPeer(load, coordinates, b));
+                        isSharedWithPeer(load, coordinates, b),
+                        load.getSparePanels());
   }
   RingCommitOp::create(b, ring);
 }

@@ -129,6 +129,13 @@ func.func @view_rows(%p: !tile.ptr<f16>, %n: i64, %i: i32) {
   return
 }
 
+func.func @no_panel(%p: !tile.ptr<f16>, %n: i64, %i: i32) {
+  %map = tile.tensor_map %p extents[%n, %n] strides[%n] box [16, 16] : !tile.ptr<f16>
+  // expected-error @+1 {{leaves no panel}}
+  %0 = tile.view_load %map[%i, %i] {rows = 16 : i32, sparePanels = 1 : i32} : !matrix
+  return
+}
+
 func.func @view_in_while(%p: !tile.ptr<f16>, %n: i64, %i: i32, %more: i1) {
   %map = tile.tensor_map %p extents[%n, %n] strides[%n] box [16, 16] : !tile.ptr<f16>
   scf.while : () -> () {

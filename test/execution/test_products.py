@@ -177,6 +177,26 @@ def test_advancing_pointers_a_batch_and_an_epilogue(run, row, mask, steps, rows,
         np.testing.assert_array_equal(c[batch], np.maximum(want, 0))
 
 
+@pytest.mark.parametrize(("stop", "rows"), [("steps", 384), ("steps - 2 * program_id(0)", 192)])
+def test_the_padding_of_a_tile_is_not_fetched(run, stop, rows):
+    """The tensor cores take 256 rows, but `a` ends with the last that a program loads."""
+    source = f"""
+    @kernel(num_warps=8)
+    def k(a: ptr[f16], b: ptr[f16], c: ptr[f16], steps: i32):
+        m, n = program_id(0) * 192 + arange(0, 192)[:, None], arange(0, 128)[None, :]
+        total = zeros((192, 128), f32)
+        for step in range({stop}):
+            k = step * 16 + arange(0, 16)
+            total = dot(load(a + m + k[None, :] * 512), load(b + k[:, None] * 128 + n), total)
+        store(c + m * 128 + n, total)
+    """
+    a, b, c = small(32, 512), small(32, 128), small(384, 128)
+    a[:, rows:] = 0
+    done = run(source, "--remarks", a=a.ravel()[: rows - 512], b=b, c=c, steps=2, grid=2)
+    np.testing.assert_array_equal(c, np.float32(a[:, :384].T) @ b)
+    assert done.stderr.count("load: by TMA") == 2 or run.target == "sm_80"
+
+
 LAGGED = """
 @kernel(num_warps=8)
 def k(a: ptr[f16], b: ptr[f16], c, first: i32, stop: i32, BM: const, BN: const, ADDS: const):

@@ -10,6 +10,8 @@ namespace tile {
 
 SharedLayout getSharedLayout(SharedType type);
 int64_t getNumBoxes(ViewLoadOp load);
+/// The panels that `load` fills.
+int64_t getNumPanels(ViewLoadOp load);
 /// Whether two blocks can each fetch half of `load` for both.
 bool canMulticast(ViewLoadOp load);
 /// The elements that each cp.async of `copy` moves; 0 if they must pass through

@@ -133,7 +133,9 @@ def Tile_TensorMapOp : Tile_Op<"tensor_map", [Pure, AttrSizedOperandSegments,
 
 def Tile_ViewLoadOp : Tile_Op<"view_load", [MemoryEffects<[MemRead]>, UsesMap]> {
   let summary = "Reads `rows` rows of a view into shared memory, with zeros beyond its extents";
-  let arguments = (ins Tile_TensorMapType:$map, Variadic<I32>:$coordinates, I32Attr:$rows);
+  let description = [{ The last `sparePanels` panels of the result are padding, and are not read. }];
+  let arguments = (ins Tile_TensorMapType:$map, Variadic<I32>:$coordinates, I32Attr:$rows,
+                       DefaultValuedAttr<I32Attr, "0">:$sparePanels);
   let results = (outs Tile_SharedType:$result);
   let assemblyFormat = "$map `[` $coordinates `]` attr-dict `:` qualified(type($result))";
   let hasVerifier = 1;
@@ -206,7 +208,8 @@ def Tile_RingFetchOp : Tile_RingUserOp<"ring_fetch", [Ordered, UsesMap]> {
     and each sends half of it to both.
   }];
   let arguments = (ins Tile_RingType:$ring, I32Attr:$buffer, Tile_TensorMapType:$map,
-                       Variadic<I32>:$coordinates, I32Attr:$rows, I1:$paired);
+                       Variadic<I32>:$coordinates, I32Attr:$rows, I1:$paired,
+                       DefaultValuedAttr<I32Attr, "0">:$sparePanels);
   let assemblyFormat = [{
     $ring `[` $buffer `]` `,` $map `[` $coordinates `]` `paired` $paired attr-dict
   }];

@@ -47,6 +47,12 @@ struct ForwardCopies : MachineFunctionPass {
   static inline char id = 0;
   ForwardCopies() : MachineFunctionPass(id) {}
 
+  StringRef getPassName() const override { return "Forward copies"; }
+
+  MachineFunctionProperties getRequiredProperties() const override {
+    return MachineFunctionProperties().setIsSSA();
+  }
+
   void getAnalysisUsage(AnalysisUsage &usage) const override {
     usage.setPreservesCFG();
     MachineFunctionPass::getAnalysisUsage(usage);
@@ -56,7 +62,7 @@ struct ForwardCopies : MachineFunctionPass {
     MachineRegisterInfo &registers = function.getRegInfo();
     for (MachineBasicBlock &block : function)
       for (MachineInstr &instruction : make_early_inc_range(block)) {
-        instruction.clearKillInfo();
+        instruction.clearKillInfo(); // A copy's source will live longer.
         if (!instruction.isFullCopy())
           continue;
         Register to = instruction.getOperand(0).getReg(),

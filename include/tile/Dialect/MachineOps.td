@@ -133,7 +133,7 @@ def Tile_TensorMapOp : Tile_Op<"tensor_map", [Pure, AttrSizedOperandSegments,
 
 def Tile_ViewLoadOp : Tile_Op<"view_load", [MemoryEffects<[MemRead]>, UsesMap]> {
   let summary = "Reads `rows` rows of a view into shared memory, with zeros beyond its extents";
-  let description = [{ The last `sparePanels` panels of the result are padding, and are not read. }];
+  let description = [{ The last `sparePanels` panels of the result only pad it, and are left as junk. }];
   let arguments = (ins Tile_TensorMapType:$map, Variadic<I32>:$coordinates, I32Attr:$rows,
                        DefaultValuedAttr<I32Attr, "0">:$sparePanels);
   let results = (outs Tile_SharedType:$result);
@@ -205,7 +205,7 @@ def Tile_RingFetchOp : Tile_RingUserOp<"ring_fetch", [Ordered, UsesMap]> {
   let summary = "Starts a `tile.view_load` into one buffer of the slot being filled";
   let description = [{
     Where `paired` is true, the other block of the cluster fetches the same tile,
-    and each sends half of it to both.
+    and each sends half of it to both. `rows` and `sparePanels` are the load's.
   }];
   let arguments = (ins Tile_RingType:$ring, I32Attr:$buffer, Tile_TensorMapType:$map,
                        Variadic<I32>:$coordinates, I32Attr:$rows, I1:$paired,

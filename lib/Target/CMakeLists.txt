@@ -2,4 +2,4 @@ tile_library(Target MLIR CodeGen.cpp Libdevice.cpp Optimize.cpp Pipeline.cpp
   Preconditions.cpp Translate.cpp
   LINK MLIRBuiltinToLLVMIRTranslation MLIRLLVMToLLVMIRTranslation
        MLIRNVVMToLLVMIRTranslation MLIRTransforms LLVMIRReader LLVMLinker
-       LLVMNVPTXCodeGen LLVMNVPTXDesc LLVMNVPTXInfo LLVMPasses)
+       LLVMNVPTXCodeGen LLVMNVPTXDesc LLVMNVPTXInfo)

@@ -1,17 +1,15 @@
 #include "Optimize.h"
 
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/IPO/AlwaysInliner.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
-#include "llvm/Transforms/Scalar/EarlyCSE.h"
-#include "llvm/Transforms/Scalar/LICM.h"
-#include "llvm/Transforms/Scalar/LoopPassManager.h"
-#include "llvm/Transforms/Scalar/SROA.h"
-#include "llvm/Transforms/Scalar/SimplifyCFG.h"
+#include "llvm/Transforms/Scalar.h"
 
 using namespace llvm;
 
@@ -34,34 +32,23 @@ static void describeCalls(Function &function) {
 }
 
 /// Lowering has already unrolled, vectorised and shared what O3 would, and
-/// ptxas schedules.
+/// ptxas schedules. The newer pass manager would link all of LLVM's passes,
+/// whose options every process then registers as it starts.
 void optimize(Module &module, TargetMachine &machine) {
-  LoopAnalysisManager loops;
-  FunctionAnalysisManager functions;
-  CGSCCAnalysisManager components;
-  ModuleAnalysisManager modules;
-  PassBuilder builder(&machine);
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(components);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, components, modules);
-
-  FunctionPassManager tidy;
-  tidy.addPass(SROAPass(SROAOptions::ModifyCFG));
-  tidy.addPass(EarlyCSEPass());
-  tidy.addPass(InstCombinePass());
-  tidy.addPass(SimplifyCFGPass());
-  tidy.addPass(createFunctionToLoopPassAdaptor(LICMPass(LICMOptions()),
-                                               /*UseMemorySSA=*/true));
-  ModulePassManager passes;
-  passes.addPass(createModuleToFunctionPassAdaptor(std::move(tidy)));
-  // Library functions are tidied once, and only then copied for each element.
-  passes.addPass(AlwaysInlinerPass(/*InsertLifetime=*/false));
-  passes.addPass(GlobalDCEPass());
   for (Function &function : module)
     describeCalls(function);
-  passes.run(module, modules);
+  legacy::PassManager passes;
+  passes.add(
+      createTargetTransformInfoWrapperPass(machine.getTargetIRAnalysis()));
+  passes.add(createSROAPass(/*PreserveCFG=*/false));
+  passes.add(createEarlyCSEPass());
+  passes.add(createInstructionCombiningPass());
+  passes.add(createCFGSimplificationPass());
+  passes.add(createLICMPass());
+  // Library functions are tidied once, and only then copied for each element.
+  passes.add(createAlwaysInlinerLegacyPass(/*InsertLifetime=*/false));
+  passes.add(createGlobalDCEPass());
+  passes.run(module);
 }
 
 } // namespace tile

@@ -4,8 +4,6 @@
 
 #include "llvm/ADT/StringExtras.h"
 
-#include <malloc.h>
-
 using namespace llvm;
 
 namespace tile {
@@ -122,10 +120,6 @@ static Error explainBadFlag(StringRef complaints, StringRef tool) {
 int runTool(int argc, char **argv, StringRef name, StringRef usage,
             StringRef overview,
             function_ref<Error(ArrayRef<std::string>)> tool) {
-#ifdef M_TOP_PAD
-  // A short process is better off with heaps that grow in large steps.
-  mallopt(M_TOP_PAD, 16 << 20);
-#endif
   Flags arguments("", "", usage, cl::Positional);
   for (auto &[flag, option] : cl::getRegisteredOptions())
     if (option->getOptionHiddenFlag() == cl::NotHidden &&

@@ -1,6 +1,7 @@
 // tile-opt: compiles a file, or runs passes on it as mlir-opt does.
 
 #include "CommandLine.h"
+#include "Heap.h"
 #include "Output.h"
 #include "tile/Driver/CHeader.h"
 #include "tile/Driver/Toolkit.h"
@@ -237,6 +238,7 @@ Error Opt::run(ArrayRef<std::string> arguments) {
 }
 
 int optMain(int argc, char **argv) {
+  useOneHugeHeap();
   Opt opt;
   return runTool(argc, argv, "tile-opt", "FILE",
                  "Compiles a .tile, .py or .mlir file, or standard input (-).\n"

@@ -1,6 +1,7 @@
 // tile-run: its flags, and the order in which it tunes, runs and reports.
 
 #include "CommandLine.h"
+#include "Heap.h"
 #include "Launch.h"
 #include "Output.h"
 #include "Tune.h"
@@ -273,6 +274,7 @@ Error Run::run(ArrayRef<std::string> words) {
 }
 
 int runMain(int argc, char **argv) {
+  growHeapInLargeSteps();
   Run run;
   return runTool(
       argc, argv, "tile-run", "FILE NAME=VALUE...",

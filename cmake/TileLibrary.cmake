@@ -52,11 +52,6 @@ target_link_options(tile PRIVATE LINKER:-Bsymbolic,--build-id
                     LINKER:--version-script=${exports})
 if(NOT TILE_SANITIZE AND NOT TILE_FUZZ)
   target_link_options(tile PRIVATE LINKER:-z,defs)
-  # Loading the shared C++ library would slow every start.
-  check_linker_flag(CXX -static-libstdc++ TILE_HAS_STATIC_STDLIB)
-  if(TILE_HAS_STATIC_STDLIB)
-    target_link_options(tile PRIVATE -static-libstdc++)
-  endif()
 endif()
 # The C++ interface uses LLVM's strings and containers, which are not exported.
 target_link_libraries(tile INTERFACE $<BUILD_INTERFACE:LLVMSupport>)

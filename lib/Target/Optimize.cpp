@@ -1,5 +1,6 @@
 #include "Optimize.h"
 
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -38,6 +39,7 @@ void optimize(Module &module, TargetMachine &machine) {
   for (Function &function : module)
     describeCalls(function);
   legacy::PassManager passes;
+  passes.add(new TargetLibraryInfoWrapperPass(machine.getTargetTriple()));
   passes.add(
       createTargetTransformInfoWrapperPass(machine.getTargetIRAnalysis()));
   passes.add(createSROAPass(/*PreserveCFG=*/false));

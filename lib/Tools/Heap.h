@@ -8,9 +8,9 @@ namespace tile {
 /// Saves the system calls that make the heap grow.
 void growHeapInLargeSteps();
 
-/// Gives all threads one heap, of huge pages where the system has them. That
-/// saves most page faults, and most TLB misses on the IR of a long kernel, but
-/// threads that allocate at once will wait for each other.
+/// Gives all threads one heap, whose first step is of huge pages where the
+/// system has them. That saves most page faults and TLB misses, but threads
+/// that allocate at once will wait for each other.
 void useOneHugeHeap();
 
 } // namespace tile

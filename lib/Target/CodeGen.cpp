@@ -2,6 +2,9 @@
 
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -17,6 +20,7 @@ namespace tile {
 /// Beyond this many instructions the code generator's optimisations, several of
 /// which are quadratic, are left to ptxas.
 constexpr unsigned kMaxOptimizedSize = 1 << 15;
+constexpr unsigned kMaxBlockSize = 1 << 12;
 
 std::unique_ptr<TargetMachine> makeMachine(unsigned arch) {
   static const Triple kTriple("nvptx64-nvidia-cuda");
@@ -77,6 +81,36 @@ struct ForwardCopies : MachineFunctionPass {
   }
 };
 
+/// Instruction selection walks a graph of a whole block many times, and slows
+/// once that graph outgrows the cache. The pieces are joined again afterwards.
+struct CutLongBlocks : FunctionPass {
+  static inline char id = 0;
+  CutLongBlocks() : FunctionPass(id) {}
+
+  StringRef getPassName() const override { return "Cut long blocks"; }
+
+  bool runOnFunction(Function &function) override {
+    // ptxas serialises a wgmma whose registers are copied across a cut.
+    if (any_of(instructions(function), isWgmma))
+      return false;
+    SmallVector<Instruction *> cuts;
+    for (BasicBlock &block : function)
+      for (auto [index, instruction] : enumerate(
+               make_range(block.getFirstNonPHIOrDbgOrAlloca(), block.end())))
+        if (index > 0 && index % kMaxBlockSize == 0)
+          cuts.push_back(&instruction);
+    for (Instruction *cut : reverse(cuts))
+      cut->getParent()->splitBasicBlock(cut);
+    return !cuts.empty();
+  }
+
+  static bool isWgmma(Instruction &instruction) {
+    auto *call = dyn_cast<CallInst>(&instruction);
+    auto *code = call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
+    return code && code->getAsmString().contains("wgmma.");
+  }
+};
+
 /// Leaves out the passes on addresses, which find none since accesses are
 /// inline assembly and some of which are quadratic, and the scheduler and the
 /// peephole pass, whose work ptxas does.
@@ -91,6 +125,8 @@ struct CodeGenPasses : legacy::PassManager {
       delete pass;
     else
       legacy::PassManager::add(pass);
+    if (name == "codegenprepare")
+      legacy::PassManager::add(new CutLongBlocks);
     if (name == "finalize-isel")
       legacy::PassManager::add(new ForwardCopies);
   }

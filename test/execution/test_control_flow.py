@@ -198,3 +198,23 @@ def test_many_loops_in_a_row_advance_one_pointer(run):
     turn = np.arange(24)
     weights = (turn * (turn % 3 != 1))[:, None, None]
     np.testing.assert_array_equal(out, (x.reshape(24, 3, 100) * weights).sum(axis=(0, 1)))
+
+
+def test_values_and_masks_live_through_thousands_of_instructions(run):
+    x = np.arange(512, dtype=np.int32)
+    out = np.full((400, 512), -1, np.int32)
+    kernel = """
+        @kernel(grid=1)
+        def k(x, out):
+            at = arange(0, 512)
+            value = load(x + at)
+            kept = value % 3 != 0
+            for i in static_range(400):
+                value = (value * 5 + i) % 1009
+                store(out + i * 512 + at, value, kept)
+    """
+    run(kernel, x=x, out=out)
+    value = x
+    for i, row in enumerate(out):
+        value = (value * 5 + i) % 1009
+        np.testing.assert_array_equal(row, np.where(x % 3 != 0, value, -1))

@@ -20,7 +20,7 @@ import tilec
 from . import EXAMPLES, triton_kernels
 from .growing import GROWING
 
-ROUNDS = 9
+ROUNDS = 21
 
 Cost = dict[str, float]
 
@@ -71,11 +71,15 @@ def measure(selected: Callable[[str], bool], tile_opt: str) -> dict[str, Any]:
     }
 
 
-def _fastest(*contestants: Callable[[], Cost]) -> list[Cost]:
-    """They take turns, since a shared machine's speed drifts, and each keeps its best round."""
+def _typical(*contestants: Callable[[], Cost]) -> list[Cost]:
+    """They take turns, since a shared machine's speed drifts, and each keeps its median round.
+
+    The best round would favour short runs, which fit between the machine's busy moments.
+    """
     rounds = [[contestant() for contestant in contestants] for _ in range(ROUNDS)]
     return [
-        min(costs, key=lambda cost: cost["milliseconds"]) for costs in zip(*rounds, strict=True)
+        sorted(costs, key=lambda cost: cost["milliseconds"])[ROUNDS // 2]
+        for costs in zip(*rounds, strict=True)
     ]
 
 
@@ -94,7 +98,7 @@ def _time(work: Callable[[], object]) -> Cost:
 
 
 def _example(tile_opt: str, name: str) -> Cost:
-    return _fastest(partial(_run, tile_opt, EXAMPLES / name))[0]
+    return _typical(partial(_run, tile_opt, EXAMPLES / name))[0]
 
 
 def _compile_times(tile_opt: str, name: str) -> dict[str, float]:
@@ -114,7 +118,7 @@ def _compile_times(tile_opt: str, name: str) -> dict[str, float]:
             "tilec ptxas": partial(assemble, ours),
             "triton ptxas": partial(assemble, theirs),
         }
-        costs = _fastest(*contestants.values())
+        costs = _typical(*contestants.values())
     return {who: cost["milliseconds"] for who, cost in zip(contestants, costs, strict=True)}
 
 
@@ -147,7 +151,7 @@ def _growth(tile_opt: str, what: str) -> dict[str, Cost]:
         sources = {str(size): Path(folder, f"{size}.tile") for size in (count, 10 * count)}
         for size, source in sources.items():
             source.write_text(write(int(size)))
-        costs = _fastest(*(partial(_run, tile_opt, source) for source in sources.values()))
+        costs = _typical(*(partial(_run, tile_opt, source) for source in sources.values()))
     return dict(zip(sources, costs, strict=True))
 
 
@@ -165,4 +169,4 @@ def _simulate_dot(dtype: str) -> float:
 
     run()
     np.testing.assert_allclose(c, a.astype(float) @ b, atol=300 * np.finfo(element).eps)
-    return _fastest(partial(_time, run))[0]["milliseconds"]
+    return _typical(partial(_time, run))[0]["milliseconds"]

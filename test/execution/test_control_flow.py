@@ -202,7 +202,7 @@ def test_many_loops_in_a_row_advance_one_pointer(run):
 
 def test_values_and_masks_live_through_thousands_of_instructions(run):
     x = np.arange(512, dtype=np.int32)
-    out = np.full((400, 512), -1, np.int32)
+    out = np.full((400, 512), -2, np.int32)
     kernel = """
         @kernel(grid=1)
         def k(x, out):
@@ -211,7 +211,7 @@ def test_values_and_masks_live_through_thousands_of_instructions(run):
             kept = value % 3 != 0
             for i in static_range(400):
                 value = (value * 5 + i) % 1009
-                store(out + i * 512 + at, value, kept)
+                store(out + i * 512 + at, where(kept, value, -1))
     """
     run(kernel, x=x, out=out)
     value = x

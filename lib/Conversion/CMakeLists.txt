@@ -1,6 +1,6 @@
 tile_library(Conversion
-  Addresses.cpp Atomics.cpp BitFields.cpp Combining.cpp ControlFlow.cpp Debug.cpp Elementwise.cpp
-  Emitter.cpp Exchanges.cpp FloatCasts.cpp GlobalMemory.cpp Indices.cpp InlineAssembly.cpp
+  Addresses.cpp Atomics.cpp BitFields.cpp Combining.cpp ControlFlow.cpp Debug.cpp Division.cpp
+  Elementwise.cpp Emitter.cpp Exchanges.cpp FloatCasts.cpp GlobalMemory.cpp Indices.cpp InlineAssembly.cpp
   LeastBlocks.cpp LowerToNVVM.cpp Map.cpp Mma.cpp Ring.cpp Roles.cpp SharedTile.cpp TensorCopies.cpp Thread.cpp Turns.cpp
   VectorAccess.cpp Wgmma.cpp
   LINK MLIRLLVMDialect MLIRNVVMDialect)

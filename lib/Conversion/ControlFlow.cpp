@@ -61,6 +61,7 @@ static LLVM::LoopAnnotationAttr forbidUnrolling(Thread &t) {
 }
 
 static void lower(Thread &t, scf::ForOp loop) {
+  prepareDivisions(t, loop);
   Value lower = t.get(loop.getLowerBound()),
         upper = t.get(loop.getUpperBound()), step = t.get(loop.getStep());
   SmallVector<Type> types = t.flatTypes(loop.getResults());

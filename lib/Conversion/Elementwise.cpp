@@ -41,10 +41,6 @@ struct Step {
   Value library(StringRef name) const;
   Value toInteger(Type source, bool isSigned) const;
   Value multiplyWide(bool isSigned) const;
-  Value safeDivisor(bool isSigned) const;
-  Value quotient(bool isSigned) const;
-  Value remainder(bool isSigned) const;
-  Value roundedDivision(bool up) const;
   template <typename LLVMOp>
   Value shift() const;
   Value integer() const;
@@ -100,50 +96,6 @@ Value Step::multiplyWide(bool isSigned) const {
       t.shiftRight(LLVM::MulOp::create(t, extend(in[0]), extend(in[1])), bits));
 }
 
-/// LLVM takes it that no division is by zero or overflows, and deletes a mask
-/// that tests for either. So 1 stands in for a divisor of 0, or a signed -1.
-Value Step::safeDivisor(bool isSigned) const {
-  Value one = t.integer(1, type);
-  if (std::optional<int64_t> fixed = Emitter::asConstant(in[1]))
-    return fixed == 0 || (isSigned && fixed == -1) ? one : in[1];
-  Value isUnsafe = isSigned ? t.compare(Compare::ule, t.add(in[1], 1), 1)
-                            : t.compare(Compare::eq, in[1], 0);
-  return t.select(isUnsafe, one, in[1]);
-}
-
-/// For a divisor of 0 or -1 this is the product, which wraps.
-Value Step::quotient(bool isSigned) const {
-  if (type.isInteger(1))
-    return t.bitAnd(in[0], in[1]);
-  Value divisor = safeDivisor(isSigned);
-  Value result = isSigned ? Value(LLVM::SDivOp::create(t, in[0], divisor))
-                          : LLVM::UDivOp::create(t, in[0], divisor);
-  if (divisor == in[1])
-    return result;
-  return t.mul(result, t.select(t.compare(Compare::eq, divisor, 1), in[1],
-                                t.integer(1, type)));
-}
-
-/// `x % 0` is x, so that x is always `x // y * y + x % y`.
-Value Step::remainder(bool isSigned) const {
-  Value divisor = safeDivisor(isSigned);
-  Value result = isSigned && !type.isInteger(1)
-                     ? Value(LLVM::SRemOp::create(t, in[0], divisor))
-                     : LLVM::URemOp::create(t, in[0], divisor);
-  if (divisor == in[1])
-    return result;
-  return t.select(t.compare(Compare::eq, in[1], 0), in[0], result);
-}
-
-Value Step::roundedDivision(bool up) const {
-  Value truncated = quotient(true),
-        rest = t.sub(in[0], t.mul(truncated, in[1]));
-  Value moves = t.both(
-      t.both(t.compare(Compare::ne, rest, 0), t.compare(Compare::ne, in[1], 0)),
-      t.compare(up ? Compare::sge : Compare::slt, t.bitXor(rest, in[1]), 0));
-  return t.select(moves, t.add(truncated, up ? 1 : -1), truncated);
-}
-
 /// A count out of range shifts every bit out, where LLVM would give poison.
 template <typename LLVMOp>
 Value Step::shift() const {
@@ -168,10 +120,6 @@ Value Step::integer() const {
       .Case([&](arith::AndIOp) { return t.bitAnd(in[0], in[1]); })
       .Case([&](arith::OrIOp) { return t.bitOr(in[0], in[1]); })
       .Case([&](arith::XOrIOp) { return t.bitXor(in[0], in[1]); })
-      .Case([&](arith::DivSIOp) { return quotient(true); })
-      .Case([&](arith::DivUIOp) { return quotient(false); })
-      .Case([&](arith::RemSIOp) { return remainder(true); })
-      .Case([&](arith::RemUIOp) { return remainder(false); })
       .Case([&](arith::ShLIOp) { return shift<LLVM::ShlOp>(); })
       .Case([&](arith::ShRSIOp) { return shift<LLVM::AShrOp>(); })
       .Case([&](arith::ShRUIOp) { return shift<LLVM::LShrOp>(); })
@@ -189,8 +137,9 @@ Value Step::integer() const {
       .Case([&](math::CountTrailingZerosOp) {
         return LLVM::CountTrailingZerosOp::create(t, type, in[0], false);
       })
-      .Case([&](arith::CeilDivSIOp) { return roundedDivision(true); })
-      .Case([&](arith::FloorDivSIOp) { return roundedDivision(false); })
+      .Case<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
+            arith::CeilDivSIOp, arith::FloorDivSIOp>(
+          [&](auto) { return divideIntegers(t, op, in[0], in[1]); })
       .Case([&](arith::MulSIExtendedOp) { return multiplyWide(true); })
       .Case([&](arith::MulUIExtendedOp) { return multiplyWide(false); })
       .Case([&](arith::ExtSIOp) { return t.resize(in[0], type, true); })

@@ -4,6 +4,7 @@
 #define TILE_CONVERSION_LOWERINGS_H
 
 #include "Thread.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "tile/Analysis/Memory/Access.h"
 
 namespace tile {
@@ -54,6 +55,13 @@ mlir::Value isAccessed(Thread &t, const Access &access, unsigned reg);
 /// The registers that a load gives. Only threads with `predicate` take part.
 Values loadRegisters(Thread &t, const Access &access, mlir::Value other,
                      const llvm::Twine &opcode, mlir::Value predicate = {});
+
+/// Before `loop`, finds the reciprocal of each unchanging divisor that a branch
+/// in the loop divides by. ptxas does that itself only outside branches.
+void prepareDivisions(Thread &t, mlir::scf::ForOp loop);
+/// What `op`, a division or a remainder, gives for one pair of elements.
+mlir::Value divideIntegers(Thread &t, mlir::Operation *op, mlir::Value a,
+                           mlir::Value b);
 
 mlir::Value widenFloat(Thread &t, mlir::Value value, mlir::Type from,
                        mlir::Type to);

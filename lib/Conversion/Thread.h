@@ -42,6 +42,8 @@ public:
   Value get(Value value, unsigned reg = 0);
   /// All registers by their numbers, with null for those beyond the tile.
   Values getAll(Value value);
+  /// A shared tile of a ring has its slot as a second register.
+  Value getSlot(Value tile) { return tiles.at(tile)->values[1]; }
   void set(Value value, Values registers);
   /// Each register will be made here, but only if it is asked for.
   void setLazily(Value value, Maker make);
@@ -93,6 +95,8 @@ public:
   bool hasFailed = false;
   IndexAnalysis indices;
   llvm::DenseMap<std::pair<Value, unsigned>, Linear> linears;
+  /// For some divisions, the largest u32 over the magnitude of the divisor.
+  llvm::DenseMap<mlir::Operation *, Value> reciprocals;
 
 private:
   struct Registers {

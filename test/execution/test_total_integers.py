@@ -115,3 +115,27 @@ def test_a_mask_on_the_divisor_is_kept(run, operator):
     run(source, x=x, y=y, out=out)
     want = np.divmod(x, np.maximum(y, 1))[operator == "%"]
     np.testing.assert_array_equal(out, np.where(y != 0, want, -1))
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.uint32])
+def test_a_division_in_a_branch_of_a_loop(run, dtype):
+    """The reciprocal is found once, before the loop."""
+    source = """
+    @kernel
+    def k(x, y, quotients, rests, n):
+        p = program_id(0)
+        divisor = load(y + p)
+        for i in range(n):
+            if i != 1:
+                store(quotients + p * n + i, load(x + i) // divisor)
+                store(rests + p * n + i, load(x + i) % divisor)
+    """
+    edges = [0, 0, 1, -1, 2, 3, -7, 65535, 65537, 2**31 - 1, -(2**31), 1 - 2**31, 2**30]
+    drawn = np.random.default_rng(0).integers(-(2**31), 2**31, 20) >> np.arange(20)
+    x = np.array([*edges, *drawn]).astype(dtype)
+    quotients, rests = np.zeros((2, len(x), len(x)), dtype)
+    run(source, x=x, y=x.copy(), quotients=quotients, rests=rests, n=len(x), grid=len(x))
+    a, b = np.int64(x)[None, :], np.int64(x)[:, None]
+    want = np.abs(a) // np.maximum(np.abs(b), 1) * np.sign(a) * np.sign(b)
+    np.testing.assert_array_equal(quotients, want.astype(dtype))
+    np.testing.assert_array_equal(rests, (a - want * b).astype(dtype))

@@ -137,8 +137,15 @@ static Value roundToOdd(Thread &t, Value wide) {
 }
 
 Value narrowFloat(Thread &t, Value value, Type to, bool towardZero) {
-  if (!towardZero && !to.isFloat(8))
+  if (!towardZero && !to.isFloat(8)) {
+    // LLVM would narrow before it selects, and so could not narrow in pairs.
+    if (value.getDefiningOp<LLVM::SelectOp>() && value.getType().isF32())
+      value = LLVM::CallIntrinsicOp::create(
+                  t, value.getType(), t.getStringAttr("llvm.arithmetic.fence"),
+                  value)
+                  .getResult(0);
     return LLVM::FPTruncOp::create(t, to, value);
+  }
   if (to.isF32())
     return convert(t, "cvt.rz.f32.f64 $0, $1;", to, value);
   value = value.getType().isF64()

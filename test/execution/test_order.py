@@ -293,3 +293,21 @@ def test_a_huge_constant_in_an_index_hides_no_dependence(run, first):
     x, out = np.zeros((32, 256), np.float16), np.zeros(32, np.float32)
     run(source, x=x, out=out, first=-(2**31))
     assert out.tolist() == [3 * 32] + [0] * 31
+
+
+@pytest.mark.parametrize("width", [256, 320, 384])
+def test_tiles_side_by_side_that_may_reach_into_the_next_row(run, width):
+    source = """
+    @kernel(grid=1)
+    def k(x, WIDTH: const):
+        for left in range(0, WIDTH, 64, num_stages=3):
+            at = x + arange(0, 8)[:, None] * 256 + left + arange(0, 64)[None, :]
+            store(at, load(at) * 2 + left)
+    """
+    x = np.arange(9 * 256, dtype=np.int32)
+    want = x.copy()
+    for left in range(0, width, 64):
+        at = np.arange(8)[:, None] * 256 + left + np.arange(64)
+        want[at] = want[at] * 2 + left
+    run(source, x=x, WIDTH=width)
+    np.testing.assert_array_equal(x, want)

@@ -199,13 +199,29 @@ bool mayMeet(const Access &earlier, const Access &later, Operation *carrier,
         counter.kind != Atom::Counter ||
         scf::getForInductionVarOwner(counter.value) != carrier)
       return true;
-    gap = gap + Range{term.coefficient, term.coefficient} * Range{1, INT64_MAX};
+    int64_t most = analysis.range(Polynomial::atom(term.atoms[0])).high;
+    gap = gap + Range{term.coefficient, term.coefficient} *
+                    Range{1, std::max<int64_t>(most, 1)};
   }
 
-  Range distance =
-      gap + analysis.range(secondPart) + analysis.range(firstPart * -1);
-  return distance.low < earlier.elementBytes() &&
-         distance.high > -int64_t{later.elementBytes()};
+  // The starts of two elements that meet are this far apart.
+  Range near{1 - int64_t{later.elementBytes()}, earlier.elementBytes() - 1};
+  auto getDistance = [&](const Polynomial &row) {
+    return gap + analysis.range(secondPart - row) +
+           analysis.range((firstPart - row) * -1);
+  };
+  if (Range distance = getDistance(0);
+      distance.low > near.high || distance.high < near.low)
+    return false;
+  // Tiles that lie side by side are apart by less than a whole row.
+  return llvm::none_of(firstPart.terms(), [&](const Term &row) {
+    if (row.atoms.size() != 1 || row.coefficient <= 0)
+      return false;
+    Range within = getDistance(row);
+    if (within.high < near.low)
+      within = within + Range{row.coefficient, row.coefficient};
+    return within.low > near.high && within.high < row.coefficient + near.low;
+  });
 }
 
 bool meetWithinThreads(const Access &earlier, const Access &later,

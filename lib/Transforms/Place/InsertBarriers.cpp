@@ -25,9 +25,9 @@ namespace tile {
 #define GEN_PASS_DEF_INSERTBARRIERS
 #include "tile/Transforms/Passes.h.inc"
 
-/// With more accesses than this since the last barrier, they are not told
-/// apart.
-constexpr size_t kMaxPending = 64;
+/// With more reads or more writes than this since the last barrier, they are
+/// not told apart.
+constexpr ptrdiff_t kMaxPending = 64;
 
 namespace {
 
@@ -55,6 +55,8 @@ private:
   void visitLoop(Operation *loop, Pending &pending);
   void visitOp(Operation *op, Pending &pending);
   Pending getTouches(Operation *op);
+  Pending getAllTouches(Operation *op);
+  void separate(Pending &pending, const Pending &touches, Operation *op);
   bool conflicts(const Touch &earlier, const Touch &later);
 
   bool remarks;
@@ -69,7 +71,9 @@ private:
 
 /// Returns whether it is new.
 static bool add(Pending &pending, Touch touch) {
-  if (pending.size() >= kMaxPending) {
+  if (llvm::count_if(pending, [&](const Touch &other) {
+        return other.effect.writes == touch.effect.writes;
+      }) >= kMaxPending) {
     touch.effect.op = touch.loop = nullptr;
     touch.begin = 0;
     touch.end = INT64_MAX;
@@ -126,11 +130,15 @@ bool BarrierPlacer::conflicts(const Touch &earlier, const Touch &later) {
   return found.has_value();
 }
 
-void BarrierPlacer::visitOp(Operation *op, Pending &pending) {
-  if (isBarrier(op))
-    return pending.clear();
+Pending BarrierPlacer::getAllTouches(Operation *op) {
   Pending touches;
   op->walk([&](Operation *inner) { touches.append(getTouches(inner)); });
+  return touches;
+}
+
+/// Puts a barrier before `op` if any of `touches` needs one.
+void BarrierPlacer::separate(Pending &pending, const Pending &touches,
+                             Operation *op) {
   for (const Touch &touch : touches)
     if (llvm::any_of(pending, [&](const Touch &earlier) {
           return conflicts(earlier, touch);
@@ -139,6 +147,13 @@ void BarrierPlacer::visitOp(Operation *op, Pending &pending) {
       BarrierOp::create(b, op->getLoc());
       pending.clear();
     }
+}
+
+void BarrierPlacer::visitOp(Operation *op, Pending &pending) {
+  if (isBarrier(op))
+    return pending.clear();
+  Pending touches = getAllTouches(op);
+  separate(pending, touches, op);
   // Scratch is written, and read after a barrier.
   if (op->hasAttr(attr::kOffset) && !isa<ShareOp, RingOp, ViewStoreOp>(op)) {
     pending = {touchShared(op, false)};
@@ -149,6 +164,17 @@ void BarrierPlacer::visitOp(Operation *op, Pending &pending) {
 }
 
 void BarrierPlacer::visitLoop(Operation *loop, Pending &pending) {
+  // What only the first iteration must wait for is awaited before the loop.
+  for (Operation &op : loop->getRegion(0).front()) {
+    if (contains(&op, isBarrier))
+      break;
+    Pending touches = getAllTouches(&op);
+    llvm::erase_if(touches,
+                   [](const Touch &touch) { return touch.effect.writes; });
+    separate(pending, touches, loop);
+    if (op.hasAttr(attr::kOffset))
+      break;
+  }
   Pending entering = pending;
   for (const Touch &touch : goingRound.lookup(loop))
     add(entering, touch);

@@ -144,19 +144,21 @@ Cost LayoutCosts::ofAccess(const Access &access, LayoutAttr attribute) {
              return getStepBytes(access, basis) >= bytes;
            });
   };
+  int64_t count = countRegisters(access.ptr.getType(), attribute);
+  // L2 is slow to put lines together from many stores of less than a word.
+  bool isPiecemeal = width * access.elementBytes() < 4 && count >= 4;
   // Replicated elements are mostly found in the L1 cache.
   Cost issue = layout.copyMask() ? kAccess / 2 : kAccess, sector = 0;
   if (isa<AtomicOp>(access.op))
     std::tie(issue, sector) = std::pair(kAtomic, kUpdatedSector);
   else if (isa<StoreOp>(access.op))
-    std::tie(issue, sector) = std::pair(kAccess, kStoredSector);
+    std::tie(issue, sector) =
+        std::pair(isPiecemeal ? 2 * kAccess : kAccess, kStoredSector);
   Cost each = issue + std::max(countPieces(kLineBytes) * kLine,
                                countPieces(kSectorBytes) * sector);
   // A copy of less than a word passes through registers.
   bool blocks = isa<RingCopyOp>(access.op) && width * access.elementBytes() < 4;
-  return (blocks ? kLatency : 0) +
-         each * llvm::divideCeilSigned(
-                    countRegisters(access.ptr.getType(), attribute), width);
+  return (blocks ? kLatency : 0) + each * llvm::divideCeilSigned(count, width);
 }
 
 Cost LayoutCosts::ofOneRun(Operation *op, LayoutAttr attribute) {

@@ -74,10 +74,23 @@ struct MarkHugeSums : RewritePattern {
   }
 };
 
+/// A reduction over one element combines nothing.
+LogicalResult dropUnitReduction(ReduceOp op, PatternRewriter &rewriter) {
+  if (getShape(op->getOperand(0).getType())[op.getAxis()] != 1 ||
+      !isTile(op->getResult(0).getType()))
+    return failure();
+  SmallVector<Value> results;
+  for (auto [source, type] : llvm::zip(op->getOperands(), op->getResultTypes()))
+    results.push_back(ReshapeOp::create(rewriter, op.getLoc(), type, source));
+  rewriter.replaceOp(op, results);
+  return success();
+}
+
 struct Canonicalize : impl::CanonicalizeBase<Canonicalize> {
   LogicalResult initialize(MLIRContext *context) override {
     RewritePatternSet all(context);
     all.add<FoldAsOnGpu, MarkHugeSums>(context);
+    all.add(dropUnitReduction);
     all.add(countWideLoop, FoldAsOnGpu::kBenefit);
     for (Dialect *dialect : context->getLoadedDialects())
       dialect->getCanonicalizationPatterns(all);

@@ -1,7 +1,7 @@
 // One walk tries both operands of each sum, the left one first. A
 // multiplication becomes an fma, with one input negated if the sum subtracts. A
 // dot that starts from zero moves down to the sum, and takes the other operand
-// as its `acc`.
+// as its `acc`. Two constant factors become one where that is exact.
 
 #include "../Common/TileBuilder.h"
 #include "../Common/Uses.h"
@@ -44,11 +44,31 @@ static Value fuse(Operation *sum, unsigned side, bool mayRoundOnce) {
   return math::FmaOp::create(b, product->getOperand(0), factor, addend);
 }
 
+/// Makes `x * a * b` one multiplication, if `a` is a power of two below 1. That
+/// skips a rounding only where `x * a` is subnormal.
+static void mergeFactors(arith::MulFOp outer) {
+  auto inner = outer.getLhs().getDefiningOp<arith::MulFOp>();
+  APFloat a(0.0), b(0.0);
+  if (!inner || !inner->hasOneUse() ||
+      !matchPattern(inner.getRhs(), m_ConstantFloat(&a)) ||
+      !matchPattern(outer.getRhs(), m_ConstantFloat(&b)) || !a.isNormal() ||
+      a.getExactLog2() == INT_MIN || a.getExactLog2() >= 0 ||
+      !(a * b).isNormal())
+    return;
+  TileBuilder builder(outer);
+  Value both = arith::ConstantOp::create(
+      builder, builder.getFloatAttr(getElementTypeOrSelf(outer), a * b));
+  outer->setOperands(
+      {inner.getLhs(), builder.spread(both, getShape(outer.getType()))});
+}
+
 namespace {
 struct FuseArithmetic : impl::FuseArithmeticBase<FuseArithmetic> {
   void runOnOperation() override {
     bool mayRoundOnce = !getOperation()->hasAttr(attr::kNoFma);
     getOperation().walk([&](Operation *op) {
+      if (auto product = dyn_cast<arith::MulFOp>(op); product && mayRoundOnce)
+        mergeFactors(product);
       if (!isa<arith::AddFOp, arith::SubFOp, arith::AddIOp>(op))
         return;
       for (unsigned side : {0, 1})

@@ -20,7 +20,7 @@ from . import ROOT
 
 NAMES = "GPT", "Llama block", "ResNet"
 COMMANDS = {"triton": ["-m", "bench.steps"], "tilec": ["-m", "tilec", "-m", "bench.steps"]}
-ROUNDS = 3
+ROUNDS = 9
 LOSS_TOLERANCE = 2e-3
 Report = dict[str, Any]
 Comparison = Callable[[Path, Path], float]

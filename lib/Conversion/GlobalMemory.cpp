@@ -5,6 +5,8 @@
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
 using namespace mlir;
 
 namespace tile {
@@ -117,11 +119,26 @@ static void keepLoadsAbove(Thread &t) {
          "setp.ne.u32 runs, blocks, 0;\n@runs bra below;\ntrap;\nbelow:\n}"});
 }
 
+/// ptxas keeps a carried scalar in a uniform register, and so would wait at
+/// once for one that is loaded an iteration ahead. It cannot if the lanes may
+/// differ, as they may under this predicate, which is true. An integer is left
+/// uniform, since addresses and branches need that more.
+static Value hideUniformity(Thread &t, LoadOp load) {
+  auto branch = dyn_cast<scf::IfOp>(load->getParentOp());
+  if (!isa<FloatType>(load.getType()) || !branch ||
+      !isa<scf::ForOp>(branch->getParentOp()) ||
+      !llvm::all_of(load->getUsers(), llvm::IsaPred<scf::YieldOp>) ||
+      llvm::none_of(branch->getBlock()->getOps<MmaOp>(), isWgmma))
+    return {};
+  return t.compare(Compare::ne, NVVM::LaneMaskEqOp::create(t, t.i32()), 0);
+}
+
 static void lower(Thread &t, LoadOp load, const Access &access) {
   if (!load.getIsVolatile()) {
-    t.set(load, loadRegisters(t, access, load.getOther(),
-                              "ld.global" +
-                                  getHint(load.getCache(), load.getEvict())));
+    t.set(load,
+          loadRegisters(t, access, load.getOther(),
+                        "ld.global" + getHint(load.getCache(), load.getEvict()),
+                        hideUniformity(t, load)));
     if (precedesLongArithmetic(t, load))
       keepLoadsAbove(t);
     return;

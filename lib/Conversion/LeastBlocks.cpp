@@ -53,6 +53,10 @@ unsigned findLeastBlocks(func::FuncOp kernel) {
   if (2 * sharedBytes > getTarget(kernel).getSharedBytes() ||
       contains(kernel, overflowsRegisters))
     return 1;
+  if (int64_t registers = getIntAttr(kernel, attr::kWantedRegisters))
+    return std::max(1U, getOccupancy(getTarget(kernel), getNumThreads(kernel),
+                                     sharedBytes, registers)
+                            .blocks);
   // Only other blocks keep the tensor cores busy while a loop scales each
   // product, but ptxas would spend their registers on reordering that work.
   int64_t words = countScaledSums(kernel);

@@ -9,56 +9,81 @@ using namespace mlir;
 
 namespace tile {
 
-Value Ring::place(Counter counter) {
-  Value counters = t.get(op);
-  return LLVM::GEPOp::create(t, counters.getType(), t.i32(), counters,
-                             LLVM::GEPArg(counter));
+Value Ring::place(Field field) {
+  Value fields = t.get(op);
+  return LLVM::GEPOp::create(t, fields.getType(), t.i32(), fields,
+                             LLVM::GEPArg(field));
 }
 
-Value Ring::count(Counter counter) {
-  return LLVM::LoadOp::create(t, t.i32(), place(counter));
+Value Ring::get(Field field) {
+  return LLVM::LoadOp::create(t, t.i32(), place(field));
 }
 
-void Ring::setCount(Counter counter, Value value) {
-  LLVM::StoreOp::create(t, value, place(counter));
+void Ring::set(Field field, Value value) {
+  LLVM::StoreOp::create(t, value, place(field));
 }
 
-Value Ring::slot(Value count) {
-  return LLVM::URemOp::create(t, count, t.integer(op.getSlots()));
-}
-
-Value Ring::buffer(Value count, unsigned index) {
+Value Ring::buffer(Value slot, unsigned index) {
   Value start = t.add(t.sharedAddress(op), getBufferOffset(op, index));
-  return t.add(start,
-               t.mul(slot(count), getSlotBytes(getBufferType(op, index))));
+  return t.add(start, t.mul(slot, getSlotBytes(getBufferType(op, index))));
 }
 
-Value Ring::barrier(Value count, State state) {
+Value Ring::barrier(Value slot, State state) {
   return t.add(
       t.add(t.sharedAddress(op, attr::kBarrierOffset), int64_t{8} * state),
-      t.mul(slot(count), kSlotBarrierBytes));
+      t.mul(slot, kSlotBarrierBytes));
 }
 
-void Ring::waitUntil(Value count, State state) {
+static std::pair<Ring::Field, Ring::Field> getSlotAndLap(Ring::State awaited) {
+  using enum Ring::Field;
+  return awaited == Ring::Empty ? std::pair(FillSlot, FillLap)
+                                : std::pair(ReadSlot, ReadLap);
+}
+
+void Ring::waitUntil(State state) {
+  auto [slot, lap] = getSlotAndLap(state);
   // A new mbarrier counts as having completed the phase before its first.
-  Value lap = LLVM::UDivOp::create(t, count, t.integer(op.getSlots()));
   t.ptx({.text = "{\n.reg .pred "
                  "done;\nagain:\nmbarrier.try_wait.parity.shared::cta.b64 "
                  "done, [$0], $1;\n"
                  "@!done bra again;\n}",
-         .inputs = {barrier(count, state),
-                    t.bitXor(t.bitAnd(lap, 1), state == Empty)}});
+         .inputs = {barrier(get(slot), state),
+                    t.bitXor(get(lap), state == Empty)}});
+}
+
+void Ring::movePast(State state) {
+  auto [slot, lap] = getSlotAndLap(state);
+  Value next = op.getSlots() > 1 ? t.add(get(slot), 1) : t.integer(1),
+        wraps = t.compare(Compare::eq, next, op.getSlots());
+  set(slot, t.select(wraps, t.integer(0), next));
+  set(lap, t.bitXor(get(lap), t.resize(wraps, t.i32())));
+}
+
+/// All that does not change with the slot can be computed before the loop.
+Value getDescriptorAddress(Thread &t, Value tile, Value offset) {
+  auto inUnits = [&](Value address) {
+    return t.shiftRight(t.bitAnd(t.add(address, offset), 0x3FFFF), 4);
+  };
+  auto wait = tile.getDefiningOp<RingWaitOp>();
+  if (!wait)
+    return inUnits(t.get(tile));
+  Value first =
+      Ring(t, wait.getRing())
+          .buffer(t.integer(0), cast<OpResult>(tile).getResultNumber());
+  return t.add(inUnits(first),
+               t.mul(t.getSlot(tile),
+                     getSlotBytes(cast<SharedType>(tile.getType())) / 16));
 }
 
 static void lower(Thread &t, RingOp op) {
   t.set(op, {t.atEntry([&] {
           return LLVM::AllocaOp::create(
               t, LLVM::LLVMPointerType::get(t.getContext()), t.i32(),
-              t.integer(Ring::kNumCounters));
+              t.integer(Ring::kNumFields));
         })});
   Ring ring(t, op);
-  for (Ring::Counter counter : {Ring::Committed, Ring::Awaited, Ring::Released})
-    ring.setCount(counter, t.integer(0));
+  for (uint8_t field = 0; field < Ring::kNumFields; ++field)
+    ring.set(static_cast<Ring::Field>(field), t.integer(0));
   if (!op.getRoles())
     return;
   t.when(t.compare(Compare::eq, t.threadId(), 0), [&] {
@@ -79,12 +104,11 @@ static void lower(Thread &t, RingAcquireOp op) {
   Ring ring(t, op.getRing());
   if (!ring.op.getRoles())
     return t.barrier();
-  Value count = ring.count(Ring::Committed);
-  ring.waitUntil(count, Ring::Empty);
+  ring.waitUntil(Ring::Empty);
   t.ptx({.text = llvm::formatv(
              "mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], {0};",
              op.getBytes()),
-         .inputs = {ring.barrier(count, Ring::Full)}});
+         .inputs = {ring.barrier(ring.get(Ring::FillSlot), Ring::Full)}});
 }
 
 /// The bytes to read of a vector, of which `mask` keeps a prefix. Conditions on
@@ -125,9 +149,9 @@ static void lower(Thread &t, RingCopyOp op) {
   Access access{op, op.getPtr(), op.getMask()};
   const Spread &spread = t.spreadOf(op.getPtr());
   SharedLayout memory = getSharedLayout(getBufferType(ring.op, op.getBuffer()));
-  SharedTile tile(
-      t, memory, ring.buffer(ring.count(Ring::Committed), op.getBuffer()),
-      spread, t.registerType(getPointeeType(op.getPtr().getType())));
+  SharedTile tile(t, memory,
+                  ring.buffer(ring.get(Ring::FillSlot), op.getBuffer()), spread,
+                  t.registerType(getPointeeType(op.getPtr().getType())));
   unsigned width = getAsyncWidth(op), bytes = width * memory.bytes;
   if (width == 0) {
     // The loads bound such a loop, so turning the tile to store it in vectors
@@ -162,14 +186,14 @@ static void lower(Thread &t, RingCommitOp op) {
   Ring ring(t, op.getRing());
   if (!ring.op.getRoles())
     NVVM::CpAsyncCommitGroupOp::create(t);
-  ring.setCount(Ring::Committed, t.add(ring.count(Ring::Committed), 1));
+  ring.movePast(Ring::Empty);
 }
 
 static void lower(Thread &t, RingWaitOp op) {
   Ring ring(t, op.getRing());
-  Value count = ring.count(Ring::Awaited);
+  Value slot = ring.get(Ring::ReadSlot);
   if (ring.op.getRoles()) {
-    ring.waitUntil(count, Ring::Full);
+    ring.waitUntil(Ring::Full);
   } else {
     // The barrier also frees the slot read last, which is the next to be
     // filled.
@@ -179,14 +203,18 @@ static void lower(Thread &t, RingWaitOp op) {
     t.barrier();
   }
   for (auto [index, tile] : llvm::enumerate(op.getTiles()))
-    t.set(tile, {ring.buffer(count, index)});
-  ring.setCount(Ring::Awaited, t.add(count, 1));
+    t.set(tile, {ring.buffer(slot, index), slot});
+  ring.set(Ring::OlderSlot, ring.get(Ring::NewestSlot));
+  ring.set(Ring::HoldsOlder, ring.get(Ring::HoldsNewest));
+  ring.set(Ring::NewestSlot, slot);
+  ring.set(Ring::HoldsNewest, t.integer(1));
+  ring.movePast(Ring::Full);
 }
 
-static bool feedsOnlyWgmma(Value tile) {
-  return llvm::all_of(tile.getUsers(), [](Operation *user) {
-    return isWgmma(user) || isa<MmaWaitOp>(user);
-  });
+/// Each lane must fence its own loads, and then the lanes must meet.
+static void lower(Thread &t, ReadsDoneOp) {
+  fenceAsyncReads(t);
+  NVVM::SyncWarpOp::create(t, t.integer(-1));
 }
 
 static void lower(Thread &t, RingReleaseOp op) {
@@ -195,18 +223,11 @@ static void lower(Thread &t, RingReleaseOp op) {
     NVVM::CpAsyncWaitGroupOp::create(t, 0);
     return t.barrier();
   }
-  Value count = ring.count(Ring::Released),
-        empty = ring.barrier(count, Ring::Empty);
-  Value isHeld = t.compare(
-      Compare::ugt, t.sub(ring.count(Ring::Awaited), count), op.getKeep());
-  // A wgmma's wait speaks for the whole warp, and to the copy engine too. With
-  // ordinary loads, each lane must fence its own, and then the lanes must meet.
-  if (llvm::any_of(op.getRing().getUsers(), [](Operation *user) {
-        return !llvm::all_of(user->getResults(), feedsOnlyWgmma);
-      })) {
-    fenceAsyncReads(t);
-    NVVM::SyncWarpOp::create(t, t.integer(-1));
-  }
+  auto [slot, holds] = op.getKeep()
+                           ? std::pair(Ring::OlderSlot, Ring::HoldsOlder)
+                           : std::pair(Ring::NewestSlot, Ring::HoldsNewest);
+  Value empty = ring.barrier(ring.get(slot), Ring::Empty),
+        isHeld = t.compare(Compare::ne, ring.get(holds), 0);
   // A lane of each warp tells each block that may write the slot.
   Value lane = t.bitAnd(t.threadId(), kWarpSize - 1);
   Value tells = t.both(isHeld, t.compare(Compare::ule, lane, t.isPaired));
@@ -219,13 +240,13 @@ static void lower(Thread &t, RingReleaseOp op) {
                                t.isPaired ? "cluster" : "cta"),
          .inputs = {empty},
          .predicate = tells});
-  ring.setCount(Ring::Released, t.add(count, t.resize(isHeld, t.i32())));
+  ring.set(holds, t.integer(0));
 }
 
 bool lowerRing(Thread &t, Operation *op) {
   return TypeSwitch<Operation *, bool>(op)
       .Case<RingOp, RingLeadOp, RingAcquireOp, RingCopyOp, RingCommitOp,
-            RingWaitOp, RingReleaseOp>(
+            RingWaitOp, ReadsDoneOp, RingReleaseOp>(
           [&](auto step) { return lower(t, step), true; })
       .Default(false);
 }

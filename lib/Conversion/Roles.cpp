@@ -16,8 +16,10 @@ static void lowerProducer(Thread &t, RolesOp roles) {
   // The block must outlive the other block's last arrivals on its mbarriers.
   for (RingOp op : t.kernel.getOps<RingOp>()) {
     Ring ring(t, op);
-    for (unsigned slot = 0; slot < op.getSlots(); ++slot)
-      ring.waitUntil(t.add(ring.count(Ring::Committed), slot), Ring::Empty);
+    for (unsigned slot = 0; slot < op.getSlots(); ++slot) {
+      ring.waitUntil(Ring::Empty);
+      ring.movePast(Ring::Empty);
+    }
   }
 }
 

@@ -32,9 +32,9 @@ static void lower(Thread &t, TensorMapOp map) {
 static void lower(Thread &t, RingFetchOp op) {
   Ring ring(t, op.getRing());
   SharedLayout memory = getSharedLayout(getBufferType(ring.op, op.getBuffer()));
-  Value count = ring.count(Ring::Committed),
-        start = ring.buffer(count, op.getBuffer());
-  Value full = ring.barrier(count, Ring::Full), paired = t.get(op.getPaired());
+  Value slot = ring.get(Ring::FillSlot),
+        start = ring.buffer(slot, op.getBuffer());
+  Value full = ring.barrier(slot, Ring::Full), paired = t.get(op.getPaired());
   size_t rank = op.getCoordinates().size();
   int64_t boxRows = op.getMap().getDefiningOp<TensorMapOp>().getBox()[1];
   int64_t perPanel = op.getRows() / boxRows,
@@ -129,9 +129,11 @@ static void lower(Thread &t, ViewStoreOp op) {
     bool mayBeBeyond =
         corner[0] + spread.layout.threadMask(0) >= spread.shape[0];
     t.ptx(
-        {.text = llvm::formatv("cp.async.bulk.tensor.{0}d.global.shared::cta."
-                               "bulk_group [$0, {1}], [${2}];",
-                               rank, operandList(1, rank), rank + 1),
+        {.text = llvm::formatv(
+             "cp{3}.async.bulk.tensor.{0}d.global.shared::cta{4}."
+             "bulk_group [$0, {1}], [${2}];",
+             rank, operandList(1, rank), rank + 1,
+             op.getAdds() ? ".reduce" : "", op.getAdds() ? ".add" : ""),
          .inputs = getInputs(t, map, op.getCoordinates(),
                              t.add(warpStart(1), corner[1]), row, slot),
          .predicate = t.both(

@@ -1,5 +1,6 @@
-// Two warpgroups that each issue two products and then work on the first take
-// turns at issuing, so that one's work falls beside the other's products.
+// Two warpgroups take turns to issue products, so that one's arithmetic falls
+// beside the other's products. A turn is a run of products with no wait
+// between.
 
 #ifndef TILE_CONVERSION_TURNS_H
 #define TILE_CONVERSION_TURNS_H

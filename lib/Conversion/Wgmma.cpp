@@ -3,6 +3,7 @@
 // commit.
 
 #include "Mma.h"
+#include "Ring.h"
 #include "Turns.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -41,10 +42,9 @@ public:
                  : 0;
     });
     std::fill_n(weights.begin(), bitsFor(kWarpgroupWarps), 0);
-    Value address = t.add(t.get(tile), t.weigh(t.warpId(), weights));
     int64_t leading = isTransposed() ? memory.stride(memory.inner) / 16 : 1;
-    return t.add(t.shiftRight(t.bitAnd(address, 0x3FFFF), 4), (leading & 0x3FFF)
-                                                                  << 16);
+    return t.add(getDescriptorAddress(t, tile, t.weigh(t.warpId(), weights)),
+                 (leading & 0x3FFF) << 16);
   }
 
   /// PTX that sets `name` for a place in the matrix, given the operand with

@@ -51,7 +51,7 @@ unsigned tile::getNumThreads(func::FuncOp kernel) {
 
 unsigned tile::getConsumerRegisters(unsigned warps) {
   return warps <= kWarpgroupWarps       ? 255
-         : warps == 2 * kWarpgroupWarps ? 232
+         : warps == 2 * kWarpgroupWarps ? 240
                                         : 112;
 }
 

@@ -166,6 +166,8 @@ LogicalResult ViewStoreOp::verify() {
   if (tile.getRank() != 2 || layout.rank != 2 ||
       !isFragmented(layout, tile.getShape()))
     return emitOpError("needs the layout that wgmma gives");
+  if (getAdds() && !tile.getElementType().isF32())
+    return emitOpError("can add only f32");
   return success();
 }
 

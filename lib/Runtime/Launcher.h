@@ -203,11 +203,12 @@ static inline CUresult tilec2_encode(CUtensorMap *result, const tilec2_map *map,
                                      const int64_t *values) {
   static const unsigned element_strides[] = {1, 1, 1, 1, 1};
   tilec2_view view = tilec2_get_view(map, values);
+  /* The type matters only to the copies that add, and those are of f32. */
   return cuTensorMapEncodeTiled(
       result,
       map->element_bytes == 1   ? CU_TENSOR_MAP_DATA_TYPE_UINT8
       : map->element_bytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16
-      : map->element_bytes == 4 ? CU_TENSOR_MAP_DATA_TYPE_UINT32
+      : map->element_bytes == 4 ? CU_TENSOR_MAP_DATA_TYPE_FLOAT32
                                 : CU_TENSOR_MAP_DATA_TYPE_UINT64,
       map->rank, view.base, view.extents, view.strides, map->box,
       element_strides, CU_TENSOR_MAP_INTERLEAVE_NONE,

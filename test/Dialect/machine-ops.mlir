@@ -51,6 +51,7 @@ func.func @ring(%p: tensor<24x!tile.ptr<f32>>, %live: tensor<24xi1>, %fill: tens
       : tensor<24x!tile.ptr<f32>> mask tensor<24xi1> other tensor<24xf32>
   tile.ring_commit %ring
   %full = tile.ring_wait %ring : !line
+  tile.reads_done
   tile.ring_release %ring keep 1
   return
 }

@@ -310,7 +310,7 @@ CUresult cuTensorMapEncodeTiled(
   static const std::map<CUtensorMapDataType, unsigned> elementBytes = {
       {CU_TENSOR_MAP_DATA_TYPE_UINT8, 1},
       {CU_TENSOR_MAP_DATA_TYPE_UINT16, 2},
-      {CU_TENSOR_MAP_DATA_TYPE_UINT32, 4},
+      {CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 4},
       {CU_TENSOR_MAP_DATA_TYPE_UINT64, 8}};
   static const std::map<CUtensorMapSwizzle, unsigned> swizzleBytes = {
       {CU_TENSOR_MAP_SWIZZLE_NONE, 0},

@@ -28,7 +28,8 @@ def test_a_carried_address_that_hops_by_loaded_steps(run, n):
     x, out = small(max(places[:n], default=0) + 1, 64, 64), np.zeros((64, 64), np.float32)
     done = run(source, "--remarks", x=x, hops=hops, out=out, n=n)
     np.testing.assert_array_equal(out, np.float32(x[0]) @ x[places[:n]].sum(0) + places[n])
-    assert "1 load through a ring" in done.stderr
+    way = "through a ring" if run.target == "sm_80" else "by a producer warp"
+    assert n == 0 or f"1 load {way}" in done.stderr
 
 
 @pytest.mark.parametrize("n", LENGTHS)

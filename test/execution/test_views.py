@@ -148,10 +148,10 @@ def test_a_narrow_coordinate(run, dtype):
 def test_a_column_that_may_be_unaligned_is_not_for_tma(run):
     index = np.array([1, 8, -3], np.int32)
     tile = "weights.load((0, e + k))"
-    check_experts(run, tile, index, lambda w, e: window(w, 0, e), warps=8, loads=1)
+    check_experts(run, tile, index, lambda w, e: window(w, 0, e), warps=8, loads=0)
 
 
-@pytest.mark.parametrize(("test", "loads"), [("p < R // 64", 2), ("p > 0", 1)])
+@pytest.mark.parametrize(("test", "loads"), [("p < R // 64", 2), ("p > 0", 0)])
 def test_a_mask_on_a_scalar(run, test, loads):
     tile = f"load(w + (p * 64 + n)[:, None] * K + k + arange(0, 32)[None, :], {test})"
     index = np.arange(4 if loads == 2 else 3, dtype=np.int32)

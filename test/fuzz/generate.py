@@ -115,7 +115,7 @@ def _products(write: Callable[[Writer], int], w: Writer) -> int:
 
 def _loops(w: Writer) -> int:
     w.is_regular = w.chance(0.6)
-    return w.pick(loops.plain, loops.with_products)(w)
+    return w.pick(loops.plain, loops.with_products, loops.with_gradients)(w)
 
 
 FAMILIES: dict[str, Callable[[Writer], int]] = {

@@ -53,6 +53,29 @@ class _Loop:
         mask = w.pick("", "", f", {inside}", f", {inside}, 1", f", {self.turn} != 1")
         return w.let(f"load({buffer or w.buffer(dtype, 2)} + ({place}){mask})", "t")
 
+    def rows_kept(self, shape: Shape) -> str:
+        """A mask whose bound only the kernel knows, or none."""
+        w, row = self.w, along(0, shape)
+        start, count = self.block(), f"{self.index(I32, self.turn)} * {w.pick(1, 11, 20)}"
+        masks = [f"{row} < {count}", f"{start} + {row} <= {count}", f"{count} - {row} > 3"]
+        return w.pick("None", "None", *masks, f"({masks[0]}) & ({row} < {w.number(40)})")
+
+    def load_rows(self, shape: Shape, dtype: DType) -> str:
+        """A tile that TMA can fetch, at a place that may lie before its pointer."""
+        w, (rows, columns) = self.w, shape
+        first = f"({self.block()} * {rows} - {w.pick(0, 0, 5)})"
+        at = f"{w.buffer(dtype, 1)} + {5 * columns} + ({first} + {along(0, shape)}) * {columns}"
+        return w.let(f"load({at} + {along(1, shape)}, {self.rows_kept(shape)})", "t")
+
+    def write_sums(self, value: str) -> None:
+        w, shape = self.w, self.w[value].shape
+        is_atomic = w.chance(0.6)
+        block = self.block() if is_atomic else f"(pid * 16 + {self.turn})"
+        at = f"{w.buffer(F32, 3)} + {block} * {math.prod(shape)} + {_offsets(w, shape)}"
+        arguments = f"{at}, abs({value}), {self.rows_kept(shape)}"
+        order = w.pick(", sem='relaxed'", atomics.ordering(w))
+        w.write(f"atomic_add({arguments}{order})" if is_atomic else f"store({arguments})")
+
     def write(self, value: str, buffer: str) -> None:
         w, shape = self.w, self.w[value].shape
         block = f"(pid * 16 + {self.turn} + {w.pick(0, 0, 1, 2)})"
@@ -115,3 +138,33 @@ def with_products(w: Writer) -> int:
     for total in sums:
         store(w, total)
     return w.either([4, 4, 8], [1, 2])
+
+
+def with_gradients(w: Writer) -> int:
+    """As in attention's backward pass: products of every dependence, in any order."""
+    rows, width, steps = w.pick(64, 128, 128), w.pick(32, 64, 64), w.pick(32, 64, 64, 48)
+    w.extents, w.room, dtype = [rows, width], 2**14, w.pick(F16, BF16)
+    places = f"{along(0, (rows, width))} * {width} + {along(1, (rows, width))}"
+    kept = [w.let(f"load({w.buffer(dtype, 1)} + {places})", "t") for _ in range(2)]
+    sums = [w.let(f"zeros(({rows}, {width}), f32)") for _ in range(2)]
+    loop = _Loop(w)
+    with w.block(loop.header()):
+        tiles = [loop.load_rows((steps, width), dtype) for _ in range(w.pick(1, 2, 2))]
+        weights: list[str] = []
+        for _ in range(w.between(2, 5)):
+            if not weights or w.chance(0.35):
+                scores = w.let(f"dot({w.pick(*kept)}, trans({w.pick(*tiles)}))", "t")
+                bias = f"load({w.buffer(F32, 2)} + {loop.block()} * {steps} + arange(0, {steps}))"
+                shifted = f"{scores} + {w.pick('1', bias, *weights)}"
+                weights.append(w.let(f"(({shifted}).to(i32) % 2).to({dtype})", "t"))
+            elif w.chance(0.65):
+                total = w.pick(*sums)
+                w.write(f"{total} = dot({w.pick(*weights)}, {w.pick(*tiles)}, {total})")
+            else:
+                loop.write_sums(w.let(f"dot(trans({w.pick(*weights)}), {w.pick(*kept)})", "t"))
+        if w.chance(0.3):
+            loop.write_sums(sums[0])
+        loop.advance()
+    for total in sums:
+        store(w, total)
+    return w.pick(4, 8, 8)

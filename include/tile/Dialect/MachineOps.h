@@ -28,9 +28,10 @@ inline constexpr llvm::StringLiteral kDisjoint = "tile.disjoint";
 inline constexpr llvm::StringLiteral kNeverEmpty = "tile.never_empty";
 /// On a loop whose products stay in flight into the next trip.
 inline constexpr llvm::StringLiteral kTrailing = "tile.trailing";
-/// On a wait for the first of two products that are issued together: two
-/// warpgroups take turns to issue them.
-inline constexpr llvm::StringLiteral kEndsTurn = "tile.ends_turn";
+/// On a kernel: the registers that ptxas should feel free to use.
+inline constexpr llvm::StringLiteral kWantedRegisters = "tile.wanted_registers";
+/// On a loop: two warpgroups take turns to issue each run of its products.
+inline constexpr llvm::StringLiteral kTurns = "tile.turns";
 /// On a kernel with roles: the registers that each consumer thread has once the
 /// producer has given up its own. Without it, all threads keep equal shares.
 inline constexpr llvm::StringLiteral kConsumerRegisters =

@@ -144,13 +144,15 @@ def Tile_ViewLoadOp : Tile_Op<"view_load", [MemoryEffects<[MemRead]>, UsesMap]> 
 def Tile_ViewStoreOp : Tile_Op<"view_store", [MemoryEffects<[MemWrite]>, UsesMap]> {
   let summary = "Writes a wgmma accumulator's tile to a view, clipped to its extents";
   let description = [{
-    Each warp passes its rows through `slots` boxes of shared memory, which all stores to
-    the view share. With a `part`, it writes that quarter of the boxes, and on behalf of an
-    earlier program: it is not ordered with the accesses around it.
+    Each warp passes its rows through `slots` boxes of shared memory, which all stores with
+    boxes of that size share. With a `part`, it writes that quarter of the boxes, and on behalf of an
+    earlier program: it is not ordered with the accesses around it. One that `adds` is a
+    relaxed atomic addition of f32.
   }];
   let arguments = (ins Tile_TensorMapType:$map, Variadic<I32>:$coordinates,
                        Tile_Tile:$value, Tile_LayoutAttr:$layout, Slots:$slots,
-                       OptionalAttr<ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<3>]>>:$part);
+                       OptionalAttr<ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<3>]>>:$part,
+                       UnitAttr:$adds);
   let assemblyFormat = "$map `[` $coordinates `]` `,` $value attr-dict `:` type($value)";
   let hasVerifier = 1;
 }
@@ -228,10 +230,16 @@ def Tile_RingWaitOp : Tile_RingUserOp<"ring_wait"> {
   let hasVerifier = 1;
 }
 
+def Tile_ReadsDoneOp : Tile_Op<"reads_done", [Ordered]> {
+  let summary = "Orders a warp's ordinary reads of a slot before the copy that refills it";
+  let assemblyFormat = "attr-dict";
+}
+
 def Tile_RingReleaseOp : Tile_RingUserOp<"ring_release"> {
-  let summary = "Gives back the oldest slot, if more than `keep` are held";
+  let summary = "Gives back the newest slot, or with `keep` the one before, if it is held";
   let description = [{ A ring that its readers fill is released once, when they have done. }];
-  let arguments = (ins Tile_RingType:$ring, I32Attr:$keep);
+  let arguments = (ins Tile_RingType:$ring,
+                       ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<1>]>:$keep);
   let assemblyFormat = "$ring `keep` $keep attr-dict";
 }
 

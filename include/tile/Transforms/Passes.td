@@ -135,6 +135,7 @@ def FuseArithmetic : Tile_Pass<"fuse-arithmetic"> {
     also turns `dot(a, b) + c` into a dot that accumulates into `c`. In both cases the
     product must be in the same block as the sum, and have no other use. For a dot of 8-bit
     floats, `c` is kept out of the short accumulator, so that it loses no precision.
+    Two constant factors become one if the first is a power of two below 1.
 
     The pass expects common subexpressions to be merged. Nothing later fuses, so the IR that
     it leaves shows where each result is rounded.
@@ -167,9 +168,10 @@ def PlanResources : Tile_Pass<"plan-resources"> {
   let description = [{
     The source's `num_warps` and `num_stages` were often chosen for another compiler or
     another card. This pass doubles the warps of a conditional entry whose tiles would
-    otherwise spill, or which has too few warps for `wgmma`. It gives a loop of products
-    with one or two stages a further stage, if that fits in shared memory which would be
-    idle. A `num_stages` that the source puts on a loop is kept.
+    otherwise spill, which has too few warps for `wgmma`, or whose one warpgroup would
+    leave the tensor cores idle. It gives a loop of products with one or two stages a
+    further stage, if that fits in shared memory which would be idle. A `num_stages` that the
+    source puts on a loop is kept.
 
     The pass expects dots, so it runs before `select-mma` divides them among the warps. It
     changes only `tile.num_warps` and `tile.num_stages`. It skips a kernel that depends on
@@ -215,9 +217,9 @@ def RecoverViews : Tile_ModulePass<"recover-views"> {
   let description = [{
     TMA copies a box of a strided array, but tile IR describes an access by a tile of
     pointers and a mask. This pass recovers the array from those, for the loads in and
-    around a loop of products and for the store of the result. What it cannot prove, such as
-    that a coordinate is in range, becomes a condition for the launcher. So it works only on
-    conditional entries, and only for targets with TMA.
+    around a loop of products and for the stores and atomic additions of its results. What it
+    cannot prove, such as that a coordinate is in range, becomes a condition for the
+    launcher. So it works only on conditional entries, and only for targets with TMA.
 
     The pass expects the `tile.share` ops of `select-mma` and `stage-loads`. It leaves
     `tile.view_load` and `tile.view_store` in place of the accesses, and a `tile.tensor_map`
@@ -232,8 +234,8 @@ def Persist : Tile_Pass<"persist"> {
   let description = [{
     A block that runs one program leaves the tensor cores idle during its first loads and
     its last store. This pass lets each block run many programs in turn, so that one
-    program's loads overlap the previous program's store. Large blocks also pair up to fetch
-    common tiles once, unless one block's store could overtake a load of the other.
+    program's loads overlap the previous program's store. Blocks that wait for their loads also
+    pair up to fetch common tiles once, unless one's store could overtake the other's load.
 
     The pass expects view loads. It skips an entry that has none, and one whose programs
     differ in length or may wait for each other. It leaves the body inside a loop over
@@ -297,10 +299,11 @@ def BatchLoads : Tile_Pass<"batch-loads"> {
     A thread waits for a load at its first use, so two loads with a use between them make it
     wait twice. This pass moves a load up to the one before it, past arithmetic and past the
     stores that it does not depend on. A batch ends before its results would crowd a
-    thread's registers.
+    thread's registers. A small load that repeats an earlier one is left out, if nothing can
+    write what it reads.
 
     The pass skips a kernel with products, whose sums need those registers. It expects tiles
-    without layouts, and changes only the order of ops.
+    without layouts. A kernel with a large batch gets `tile.wanted_registers`.
   }];
 }
 

@@ -15,6 +15,14 @@ static bool isVolatile(Operation *op) {
   return load && load.getIsVolatile();
 }
 
+bool onlyAdds(Operation *op) {
+  if (auto store = dyn_cast_if_present<ViewStoreOp>(op))
+    return store.getAdds();
+  auto atomic = dyn_cast_if_present<AtomicOp>(op);
+  return atomic && atomic.getKind() == AtomicKind::Add && op->use_empty() &&
+         getElementTypeOrSelf(atomic.getType()).isF32();
+}
+
 std::optional<Effect> Dependences::effectOf(Operation *op) {
   auto assembly = dyn_cast<AsmOp>(op);
   if (isa<BarrierOp>(op) || (assembly && !assembly.getPure()))
@@ -68,7 +76,8 @@ Dependences::Found Dependences::find(const Effect &earlier, const Effect &later,
                                      Operation *carrier) {
   if (earlier.acquires || later.releases)
     return Dependence{earlier, later, carrier, Dependence::Fence};
-  if (!earlier.writes && !later.writes)
+  if ((!earlier.writes && !later.writes) ||
+      (onlyAdds(earlier.op) && onlyAdds(later.op)))
     return std::nullopt;
   Found found = findOverlap(earlier, later, carrier);
   std::optional<Access> first = getAccess(earlier), second = getAccess(later);
@@ -80,6 +89,11 @@ Dependences::Found Dependences::find(const Effect &earlier, const Effect &later,
 Dependences::Found Dependences::findAcrossThreads(const Effect &earlier,
                                                   const Effect &later,
                                                   Operation *carrier) {
+  // A write becomes a view store only if it depends on no other write, and
+  // nothing depends on it. The view has lost the forms that showed this.
+  if (isa_and_present<ViewStoreOp>(earlier.op) ||
+      (isa_and_present<ViewStoreOp>(later.op) && earlier.writes))
+    return std::nullopt;
   Found found = find(earlier, later, carrier);
   std::optional<Access> first = getAccess(earlier), second = getAccess(later);
   if (found && found->cause != Dependence::Fence && first && second &&
@@ -163,6 +177,8 @@ Dependences::Found Dependences::findBefore(Operation *op, Operation *end) {
 Dependences::Found Dependences::findWriter(Operation *load) {
   Effect own = *effectOf(load);
   for (const Effect &other : effectsIn(getKernel(load))) {
+    if (other.acquires && other.op != load)
+      return Dependence{other, own};
     if (!other.writes)
       continue;
     // Forms are no help here, since they compare accesses of one program.

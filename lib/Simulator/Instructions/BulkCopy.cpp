@@ -2,8 +2,10 @@
 
 #include "BulkCopy.h"
 #include "../TensorMap.h"
+#include "Float.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Endian.h"
 
 using namespace llvm;
 
@@ -47,7 +49,7 @@ struct BulkCopy {
 
   /// 0 for a copy without a tensor map.
   unsigned rank = 0;
-  bool isLoad = false, multicasts = false;
+  bool isLoad = false, multicasts = false, adds = false;
   Addressing shared, global, mbarrier;
 };
 
@@ -108,6 +110,8 @@ std::optional<Box> BulkCopy::describeTile(Warp &warp,
   if (corner[0] * map->elementBytes % chunkBytes)
     return fail("misaligned tensor copy: the innermost coordinate " +
                 Twine(corner[0]) + " is not at a multiple of 16 bytes");
+  if (adds && map->elementBytes != sizeof(float))
+    return fail("the simulator can add only f32 by a tensor copy");
   if (!isLoad && *min_element(corner) < 0)
     return fail("a tensor store cannot start at a negative coordinate");
 
@@ -173,6 +177,23 @@ bool BulkCopy::load(Warp &warp, MemoryPort &port, const Box &box,
   return true;
 }
 
+/// Adds the f32 that `run` is about to replace to those in `data`. Unlike
+/// `red`, the copy engine keeps subnormals.
+static bool addOldValues(MemoryPort &port, const Run &run, uint8_t *data,
+                         uint8_t *undefined) {
+  std::optional<Bytes> old =
+      port.readForUpdate(run.global, run.bytes, sizeof(float));
+  for (unsigned at = 0; old && at < run.bytes; at += sizeof(float)) {
+    Value a = old->load(at, sizeof(float)),
+          b = Bytes{data, undefined}.load(at, sizeof(float));
+    double sum = f32.decode(a.bits) + f32.decode(b.bits);
+    support::endian::write32le(data + at, f32.encode(sum));
+    std::fill_n(undefined + at, sizeof(float),
+                a.undefined | b.undefined ? 0xff : 0);
+  }
+  return old.has_value();
+}
+
 bool BulkCopy::store(Warp &warp, MemoryPort &port, const Box &box,
                      Pointer source) const {
   Stamp read = warp.bulkCopies.enqueue(warp.pc);
@@ -187,8 +208,9 @@ bool BulkCopy::store(Warp &warp, MemoryPort &port, const Box &box,
   }
   port.defer({warp.cluster.agent(AgentGroup::BulkWrites, warp.id), read.time});
   return all_of(box.runs, [&](const Run &run) {
-    return port.write(run.global, run.bytes,
-                      {&data[run.boxOffset], &undefined[run.boxOffset]});
+    uint8_t *bytes = &data[run.boxOffset], *junk = &undefined[run.boxOffset];
+    return (!adds || addOldValues(port, run, bytes, junk)) &&
+           port.write(run.global, run.bytes, {bytes, junk});
   });
 }
 
@@ -197,7 +219,10 @@ Step BulkCopy::execute(Warp &warp, const Instruction &instruction,
   for (Slot slot : instruction.sources)
     if (warp[slot].undefinedIn(16) & lanes)
       return warp.failUndefined("is an operand of a bulk copy");
-  MemoryPort port(warp);
+  Semantics semantics{.strong = adds};
+  if (needsTurn(warp, semantics, Space::Global))
+    return Step::NeedsTurn;
+  MemoryPort port(warp, semantics);
   for (unsigned lane : EachLane{lanes}) {
     std::optional<Pointer> inShared =
         port.resolve(Shared, shared, lane, rank ? 128 : chunkBytes);
@@ -221,8 +246,9 @@ Step BulkCopy::execute(Warp &warp, const Instruction &instruction,
   return Step::Done;
 }
 
-void decodeBulkCopy(Decoder &d) {
+void decodeBulkCopy(Decoder &d, bool reduces) {
   BulkCopy copy;
+  copy.adds = reduces;
   if (d.take("tensor")) {
     copy.rank = 1 + d.require({"1d", "2d", "3d", "4d", "5d"});
     d.take("tile");
@@ -245,6 +271,8 @@ void decodeBulkCopy(Decoder &d) {
   }
 
   copy.isLoad = d.require({"bulk_group", "mbarrier::complete_tx::bytes"});
+  if (reduces && (copy.isLoad || !copy.rank || !d.take("add")))
+    return d.unsupported();
   copy.multicasts = copy.isLoad && d.take("multicast::cluster");
   for (bool isShared : {copy.isLoad, !copy.isLoad}) {
     if (d.space() != (isShared ? Space::Shared : Space::Global))

@@ -7,8 +7,8 @@
 
 namespace tile::sim {
 
-/// Decodes what follows `cp.async.bulk` in a copy or a prefetch.
-void decodeBulkCopy(Decoder &d);
+/// Decodes what follows `cp.async.bulk` in a copy, a reduction or a prefetch.
+void decodeBulkCopy(Decoder &d, bool reduces);
 
 } // namespace tile::sim
 

@@ -91,7 +91,7 @@ static void decodeCopy(Decoder &d) {
   std::optional<unsigned> action =
       d.takeAny({"commit_group", "wait_group", "wait_all"});
   if (!action)
-    return isBulk               ? decodeBulkCopy(d)
+    return isBulk               ? decodeBulkCopy(d, d.take("reduce"))
            : d.take("mbarrier") ? decodeArriveAfterCopies(d)
                                 : decodeSmallCopy(d);
 

@@ -1,5 +1,7 @@
 #include "Fetches.h"
 
+#include "tile/Analysis/Layout/SharedMemory.h"
+
 using namespace mlir;
 
 namespace tile {
@@ -16,13 +18,34 @@ static bool overlap(const Fetch &earlier, const Fetch &later) {
          !earlier.lastUse->isBeforeInBlock(there);
 }
 
+static bool fitInOneRing(const Fetch &a, const Fetch &b) {
+  return llvm::all_of(llvm::zip(a.types(), b.types()), [](auto types) {
+    return std::get<0>(types) == std::get<1>(types);
+  });
+}
+
+/// Moves the tiles of `guest` to the slot of `host`, if they are vectors that
+/// are done with no later. A slot of their own would cost more than reading
+/// them.
+static bool join(Fetch &host, const Fetch &guest) {
+  constexpr int64_t kMostBytes = 1024;
+  if (host.firstUse->getBlock() != guest.firstUse->getBlock() ||
+      host.lastUse->isBeforeInBlock(guest.lastUse) ||
+      llvm::any_of(guest.types(), [](Type type) {
+        return getSlotBytes(cast<SharedType>(type)) > kMostBytes;
+      }))
+    return false;
+  host.tiles.append(guest.tiles);
+  return true;
+}
+
 static void assignRings(MutableArrayRef<Fetch> fetches) {
   unsigned count = 0;
   for (auto [index, fetch] : llvm::enumerate(fetches)) {
     SetVector<unsigned> idle, busy;
     for (const Fetch &earlier : fetches.take_front(index))
-      if (earlier.types() == fetch.types())
-        (overlap(earlier, fetch) ? busy : idle).insert(earlier.ring);
+      (fitInOneRing(earlier, fetch) && !overlap(earlier, fetch) ? idle : busy)
+          .insert(earlier.ring);
     idle.set_subtract(busy);
     fetch.ring = idle.empty() ? count++ : idle.back();
   }
@@ -56,7 +79,9 @@ SmallVector<Fetch> findFetches(func::FuncOp kernel, ArrayRef<ShareOp> planned) {
   SmallVector<Fetch> fetches;
   if (!byFirstUse.empty())
     kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
-      if (auto found = byFirstUse.find(op); found != byFirstUse.end())
+      auto found = byFirstUse.find(op);
+      if (found != byFirstUse.end() &&
+          (fetches.empty() || !join(fetches.back(), found->second)))
         fetches.push_back(found->second);
     });
   assignRings(fetches);

@@ -8,13 +8,13 @@
 
 namespace tile {
 
-/// The tiles of one block that one op is the first to use. They arrive in one
-/// slot.
+/// The tiles of one block that one op is the first to use, and the vectors that
+/// are used only while those are. They arrive in one slot.
 struct Fetch {
   llvm::SmallVector<mlir::Value, 2> tiles;
   mlir::Operation *firstUse = nullptr, *lastUse = nullptr;
-  /// Rings are numbered as they first appear. Fetches of the same types that
-  /// are never held at once take turns in one.
+  /// Rings are numbered as they first appear. Fetches that are never held at
+  /// once take turns in one, if the types of one begin with those of the other.
   unsigned ring = 0;
 
   llvm::SmallVector<mlir::Type> types() const {

@@ -4,10 +4,15 @@
 
 #include "mlir/Transforms/RegionUtils.h"
 #include "tile/Analysis/Layout/Assembly.h"
+#include "tile/Support/Occupancy.h"
 
 using namespace mlir;
 
 namespace tile {
+
+/// What a thread needs beside its tiles, at the least, and all that it can
+/// have.
+constexpr int64_t kOtherRegisters = 24, kMostRegisters = 255;
 
 int64_t estimateWords(Value value) {
   Type type = value.getType();
@@ -32,9 +37,11 @@ public:
 
   /// The peak at products alone, once `findPeak` has passed them.
   int64_t atProducts = 0;
+  WordsByOp during;
 
 private:
   void classify(Operation *op);
+  Value findSpreadVector(Operation *op);
 
   /// For each tile that is in registers, the one whose registers those are.
   DenseMap<Value, Value> homes;
@@ -49,6 +56,23 @@ static bool goesToShared(Operation *op) {
   });
 }
 
+/// Addresses and masks that spread a loaded vector over a matrix are made from
+/// that vector where they are used.
+Value Pressure::findSpreadVector(Operation *op) {
+  Type type = op->getResult(0).getType(), element = getElementTypeOrSelf(type);
+  if (!isElementwise(op) || !(isa<PointerType>(element) || element.isInteger()))
+    return {};
+  Value found;
+  for (Value operand : op->getOperands())
+    if (Value home = homes.lookup(operand)) {
+      if (llvm::product_of(getShape(home.getType())) >=
+          llvm::product_of(getShape(type)))
+        return {};
+      found = home;
+    }
+  return found;
+}
+
 void Pressure::classify(Operation *op) {
   for (Region &region : op->getRegions())
     for (Value argument : region.getArguments())
@@ -61,6 +85,8 @@ void Pressure::classify(Operation *op) {
     if (isRearrangement(op) || isa<MmaWaitOp>(op)) {
       if (Value home = homes.lookup(op->getOperand(0)))
         homes[result] = home;
+    } else if (Value vector = findSpreadVector(op)) {
+      homes[result] = vector;
     } else if (isa<LoadOp>(op) ? !goesToShared(op)
                : isElementwise(op)
                    ? llvm::any_of(op->getOperands(), isHeld)
@@ -80,6 +106,7 @@ int64_t Pressure::findPeak(Block &block, const DenseSet<Value> &outside) {
       words += estimateWords(home);
   };
   for (Operation &op : llvm::reverse(block)) {
+    int64_t after = words;
     if (isa<DotOp, MmaOp>(op))
       atProducts = std::max(atProducts, words);
     for (Value result : op.getResults())
@@ -94,8 +121,15 @@ int64_t Pressure::findPeak(Block &block, const DenseSet<Value> &outside) {
         peak = std::max(peak, findPeak(region.front(), live));
     llvm::for_each(getInputs(&op), use);
     peak = std::max(peak, words);
+    during[&op] = std::max(words, after);
   }
   return peak;
+}
+
+WordsByOp estimateLiveWords(func::FuncOp kernel) {
+  Pressure pressure(kernel);
+  pressure.findPeak(kernel.front(), {});
+  return std::move(pressure.during);
 }
 
 int64_t estimatePeakWords(func::FuncOp kernel) {
@@ -113,6 +147,26 @@ bool isLight(func::FuncOp kernel) {
   return estimateProductWords(kernel) <= kMostWords;
 }
 
+int64_t getLoadedBytes(scf::ForOp loop) {
+  int64_t bytes = 0;
+  for (LoadOp load : loop.getOps<LoadOp>())
+    bytes += llvm::product_of(getShape(load.getType())) *
+             getElementBytes(load.getType());
+  return bytes;
+}
+
+unsigned estimateBlocks(func::FuncOp kernel) {
+  int64_t rings = 0;
+  kernel.walk([&](scf::ForOp loop) {
+    if (contains(loop, llvm::IsaPred<DotOp, MmaOp>))
+      rings = std::max(rings, getLoadedBytes(loop) * getNumStages(loop));
+  });
+  return getOccupancy(getTarget(kernel), getNumThreads(kernel), rings,
+                      std::min(estimateProductWords(kernel) + kOtherRegisters,
+                               kMostRegisters))
+      .blocks;
+}
+
 bool tradesRegisters(func::FuncOp kernel) {
   // Two blocks of five warps get 168 registers a thread, which hold fewer.
   constexpr int64_t kLoneWords = 96;
@@ -123,10 +177,10 @@ bool tradesRegisters(func::FuncOp kernel) {
 }
 
 int64_t getIdleSharedBytes(func::FuncOp kernel, int64_t words) {
-  constexpr int64_t kOtherRegisters = 24, kFewest = 32, kMost = 255,
-                    kRegisterFile = 65536;
-  int64_t registers = std::clamp(words + kOtherRegisters, kFewest, kMost) *
-                      getNumWarps(kernel) * kWarpSize;
+  constexpr int64_t kFewest = 32, kRegisterFile = 65536;
+  int64_t registers =
+      std::clamp(words + kOtherRegisters, kFewest, kMostRegisters) *
+      getNumWarps(kernel) * kWarpSize;
   return int64_t{getTarget(kernel).getSharedBytes()} *
          std::min(registers, kRegisterFile) / kRegisterFile;
 }

@@ -11,8 +11,12 @@ namespace tile {
 /// evenly.
 int64_t estimateWords(mlir::Value value);
 
-/// The most registers that a thread's tiles take at once. Tiles that are made
+/// The registers that a thread's tiles take during each op. Tiles that are made
 /// from indices alone do not count, since they are rebuilt for each use.
+using WordsByOp = llvm::DenseMap<mlir::Operation *, int64_t>;
+WordsByOp estimateLiveWords(mlir::func::FuncOp kernel);
+
+/// The most of those.
 int64_t estimatePeakWords(mlir::func::FuncOp kernel);
 
 /// The same, but only while a product runs. That leaves out a last, elementwise
@@ -22,6 +26,20 @@ int64_t estimateProductWords(mlir::func::FuncOp kernel);
 /// Whether the kernel's sums are so small that it relies on several blocks
 /// sharing each multiprocessor.
 bool isLight(mlir::func::FuncOp kernel);
+
+/// The bytes that one iteration of `loop` loads.
+int64_t getLoadedBytes(mlir::scf::ForOp loop);
+
+/// The blocks that would fit on a multiprocessor with no producer, given their
+/// registers and the rings that their loops ask for.
+unsigned estimateBlocks(mlir::func::FuncOp kernel);
+inline bool runsAlone(mlir::func::FuncOp kernel) {
+  return estimateBlocks(kernel) <= 1;
+}
+
+/// The most registers of tiles with which one warpgroup and its producer still
+/// leave room for a second block.
+inline constexpr int64_t kMostLoneWords = 192;
 
 /// Whether the consumers would take over the registers of a producer.
 bool tradesRegisters(mlir::func::FuncOp kernel);

@@ -4,6 +4,7 @@
 
 #include "tile/Analysis/Layout/Exchange.h"
 #include "tile/Analysis/Layout/SharedMemory.h"
+#include "tile/Dialect/MmaLayouts.h"
 
 using namespace mlir;
 
@@ -46,15 +47,18 @@ static bool needsRoom(ShareOp share) {
 }
 
 SharedBudget::SharedBudget(func::FuncOp kernel, ArrayRef<ShareOp> planned)
-    : room(getTarget(kernel).getSharedBytes() -
+    : warps(getNumWarps(kernel)),
+      room(getTarget(kernel).getSharedBytes() -
            getProducerBytes(findFetches(kernel, planned))) {
   Timeline timeline(kernel);
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
     int64_t bytes = 0;
-    if (auto store = dyn_cast<ViewStoreOp>(op))
-      room -= aligned(getSharedBytes(op) / store.getSlots());
-    else if (auto share = dyn_cast<ShareOp>(op);
-             share && needsRoom(share) && !llvm::is_contained(planned, share))
+    if (auto store = dyn_cast<ViewStoreOp>(op)) {
+      int64_t span = getSpan(store.getMap().getDefiningOp<TensorMapOp>());
+      room -= getStoreBytes(span);
+      storeSpans.insert(span);
+    } else if (auto share = dyn_cast<ShareOp>(op);
+               share && needsRoom(share) && !llvm::is_contained(planned, share))
       bytes = getSharedBytes(op);
     else if (auto histogram = dyn_cast<HistogramOp>(op))
       bytes = 4 * std::max<int64_t>(
@@ -63,6 +67,10 @@ SharedBudget::SharedBudget(func::FuncOp kernel, ArrayRef<ShareOp> planned)
     if (bytes || isa<scf::ForOp, ShareOp>(op))
       buffers[op] = {timeline.lifeOf(op), aligned(bytes)};
   });
+}
+
+int64_t SharedBudget::getStoreBytes(int64_t span) const {
+  return storeSpans.contains(span) ? 0 : aligned(span * kWarpRows * warps);
 }
 
 /// Puts each buffer above all that are in use. The allocator also fills gaps,

@@ -20,6 +20,8 @@ public:
 
   /// Whether all fits, with `extraBytes` more for the whole of the kernel.
   bool fits(int64_t extraBytes = 0) const;
+  /// The least that a further view store would add, given its boxes' span.
+  int64_t getStoreBytes(int64_t span) const;
   /// Moves `shares` to the ring that `loop` fills for itself, if all still
   /// fits.
   bool grantRing(mlir::scf::ForOp loop, llvm::ArrayRef<ShareOp> shares);
@@ -32,6 +34,8 @@ private:
   /// By the op that owns each, in the order in which they start. A loop's
   /// buffer is its ring.
   llvm::MapVector<mlir::Operation *, Buffer> buffers;
+  unsigned warps;
+  llvm::SmallDenseSet<int64_t> storeSpans;
   /// The bytes that remain beside TMA's buffers, which are always in use.
   int64_t room;
 };

@@ -3,6 +3,7 @@
 #include "mlir/Analysis/SliceAnalysis.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "tile/Analysis/Index/IndexAnalysis.h"
 
 using namespace mlir;
 
@@ -21,6 +22,25 @@ SetVector<Operation *> getSlice(ValueRange values,
         op && !slice.contains(op))
       (void)getBackwardSlice(op, &slice, options);
   return slice;
+}
+
+SetVector<Operation *> getSources(ValueRange values) {
+  SetVector<Value> reached(values.begin(), values.end());
+  SetVector<Operation *> sources;
+  for (size_t i = 0; i < reached.size(); ++i) {
+    Value value = reached[i];
+    SmallVector<OpOperand *, 2> incoming = getIncoming(value);
+    for (OpOperand *operand : incoming)
+      reached.insert(operand->get());
+    Operation *op = value.getDefiningOp();
+    if (!op && !incoming.empty())
+      op = value.getParentBlock()->getParentOp();
+    if (op && sources.insert(op))
+      reached.insert_range(incoming.empty()
+                               ? getInputs(op).takeVector()
+                               : SmallVector<Value, 0>(getControl(op)));
+  }
+  return sources;
 }
 
 SetVector<Value> getInputs(Operation *op) {

@@ -13,6 +13,10 @@ llvm::SetVector<mlir::Operation *>
 getSlice(mlir::ValueRange values,
          llvm::function_ref<bool(mlir::Operation *)> follow = nullptr);
 
+/// The same, but also through what loops carry and branches give, and through
+/// what controls those. The loops and branches themselves are in it too.
+llvm::SetVector<mlir::Operation *> getSources(mlir::ValueRange values);
+
 /// The values from outside `op` that it, or an op inside it, uses.
 llvm::SetVector<mlir::Value> getInputs(mlir::Operation *op);
 

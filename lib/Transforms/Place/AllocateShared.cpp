@@ -88,6 +88,10 @@ static void dropIdleSlots(func::FuncOp kernel, bool remarks) {
   });
 }
 
+static unsigned getBoxSpan(ViewStoreOp store) {
+  return getSpan(store.getMap().getDefiningOp<TensorMapOp>());
+}
+
 /// Of a ring or a view store.
 static int64_t getSlots(Operation *op) {
   return op->getAttrOfType<IntegerAttr>("slots").getInt();
@@ -168,7 +172,8 @@ static bool makeRoomForSecondBlock(func::FuncOp kernel,
 /// consumers. One consumer needs that only to fit beside a second block.
 static void planRoleRegisters(func::FuncOp kernel,
                               MutableArrayRef<Buffer> buffers, unsigned limit) {
-  constexpr int64_t kMostLoneWords = 192;
+  // With the producer's 24, they are half of the register file.
+  constexpr unsigned kLoneRegisters = 232;
   if (kernel.getOps<RolesOp>().empty())
     return;
   unsigned warps = getNumWarps(kernel);
@@ -177,7 +182,7 @@ static void planRoleRegisters(func::FuncOp kernel,
        !makeRoomForSecondBlock(kernel, buffers)))
     return;
   unsigned registers =
-      getConsumerRegisters(std::max(warps, 2 * kWarpgroupWarps));
+      warps == kWarpgroupWarps ? kLoneRegisters : getConsumerRegisters(warps);
   if (tradesRegisters(kernel) && (!limit || registers <= limit))
     setIntAttr(kernel, attr::kConsumerRegisters, registers);
 }
@@ -226,11 +231,17 @@ struct AllocateShared : impl::AllocateSharedBase<AllocateShared> {
     dropIdleSlots(kernel, remarks);
     Timeline timeline(kernel);
     SmallVector<Buffer> buffers;
-    DenseMap<Value, ViewStoreOp> firstStores;
+    DenseMap<unsigned, ViewStoreOp> firstStores;
     kernel.walk([&](Operation *op) {
       auto store = dyn_cast<ViewStoreOp>(op);
-      if (store ? firstStores.try_emplace(store.getMap(), store).second
-                : getSharedBytes(op) > 0)
+      if (store) {
+        ViewStoreOp first =
+            firstStores.try_emplace(getBoxSpan(store), store).first->second;
+        first.setSlots(std::max(first.getSlots(), store.getSlots()));
+        if (first != store)
+          return;
+      }
+      if (getSharedBytes(op) > 0)
         buffers.push_back({op, attr::kOffset, timeline.lifeOf(op)});
     });
     llvm::sort(buffers, [&](const Buffer &a, const Buffer &b) {
@@ -263,11 +274,11 @@ struct AllocateShared : impl::AllocateSharedBase<AllocateShared> {
                           " slots");
     for (const Buffer &buffer : buffers)
       setIntAttr(buffer.op, buffer.attribute, buffer.offset);
-    // All stores to a view share one buffer. That is safe because a warp uses
-    // the same boxes in each of them, and waits for those before it writes
+    // Stores with boxes of one size share a buffer. That is safe because a warp
+    // uses the same boxes in each of them, and waits for those before it writes
     // again.
     kernel.walk([&](ViewStoreOp store) {
-      ViewStoreOp first = firstStores.at(store.getMap());
+      ViewStoreOp first = firstStores.at(getBoxSpan(store));
       store.setSlots(first.getSlots());
       store->setAttr(attr::kOffset, first->getAttr(attr::kOffset));
     });

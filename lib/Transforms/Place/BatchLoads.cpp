@@ -6,7 +6,11 @@
 // needs. If it needs a load of the batch, depends on a store in between, or
 // does not fit, it starts a new batch. An op with a region, or with any other
 // effect, ends the batch.
+//
+// Before that, a small load that repeats an earlier one takes its value, if
+// nothing can have written there. Loads that needed it can then batch further.
 
+#include "../Common/Resources.h"
 #include "../Common/Uses.h"
 
 #include "tile/Analysis/Memory/Access.h"
@@ -25,6 +29,9 @@ public:
   explicit Batch(func::FuncOp kernel) : threads(getNumThreads(kernel)) {}
 
   void gather(Block &block);
+
+  /// A thread's bytes in the largest batch so far.
+  int64_t mostBytes = 0;
 
 private:
   bool tryToAdd(LoadOp load);
@@ -79,6 +86,7 @@ void Batch::gather(Block &block) {
         clear();
       loads.insert(load);
       bytes += bytesOf(load);
+      mostBytes = std::max(mostBytes, bytes);
     } else if (isa<StoreOp>(op) && stores.size() < kMaxStores) {
       stores.push_back(&op);
     } else if (isMemoryEffectFree(&op) && !op.getNumRegions()) {
@@ -89,14 +97,51 @@ void Batch::gather(Block &block) {
   }
 }
 
+static void reuseLoads(Block &block, Dependences &dependences) {
+  constexpr int64_t kMostWordsEach = 2, kMostWords = 32;
+  constexpr size_t kMostCandidates = 128;
+  SmallVector<LoadOp> candidates;
+  DenseMap<Operation *, bool> isKept;
+  int64_t room = kMostWords;
+  for (LoadOp load : block.getOps<LoadOp>()) {
+    int64_t words = estimateWords(load);
+    if (words > kMostWordsEach)
+      continue;
+    auto *same = llvm::find_if(candidates, [&](LoadOp other) {
+      return OperationEquivalence::isEquivalentTo(
+          load, other, OperationEquivalence::IgnoreLocations);
+    });
+    if (same == candidates.end()) {
+      if (candidates.size() < kMostCandidates)
+        candidates.push_back(load);
+      continue;
+    }
+    auto [kept, isNew] = isKept.try_emplace(*same);
+    if (isNew && words <= room && !dependences.findWriter(load)) {
+      kept->second = true;
+      room -= words;
+    }
+    if (kept->second)
+      load.replaceAllUsesWith(same->getResult());
+  }
+}
+
 namespace {
 struct BatchLoads : impl::BatchLoadsBase<BatchLoads> {
   void runOnOperation() override {
     // Beside a product's sums, registers are too scarce.
     if (contains(getOperation(), llvm::IsaPred<MmaOp>))
       return;
+    Dependences dependences;
+    getOperation().walk([&](Block *block) { reuseLoads(*block, dependences); });
+    eraseDeadOps(getOperation());
     Batch batch(getOperation());
     getOperation().walk([&](Block *block) { batch.gather(*block); });
+    // ptxas would break up a large batch again, to save registers.
+    constexpr int64_t kLargeBytes = 192, kRegisters = 128;
+    if (batch.mostBytes >= kLargeBytes &&
+        estimatePeakWords(getOperation()) <= kRegisters)
+      setIntAttr(getOperation(), attr::kWantedRegisters, kRegisters);
   }
 };
 } // namespace

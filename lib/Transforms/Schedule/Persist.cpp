@@ -30,18 +30,17 @@ namespace tile {
 static bool isEven(ArrayRef<ViewLoadOp> views) {
   for (Operation *op : views)
     while (op = op->getParentOp(), !isa<func::FuncOp>(op))
-      if (llvm::any_of(getSlice(getControl(op)),
+      if (llvm::any_of(getSources(getControl(op)),
                        llvm::IsaPred<ProgramIdOp, LoadOp>))
         return false;
   return true;
 }
 
-/// The loads that the coordinates of view loads come from.
-static SmallVector<Operation *> getIndexLoads(ArrayRef<ViewLoadOp> views) {
+static SetVector<Operation *> getCoordinateSources(ArrayRef<ViewLoadOp> views) {
   SmallVector<Value> coordinates;
   for (ViewLoadOp view : views)
     llvm::append_range(coordinates, view.getCoordinates());
-  return llvm::filter_to_vector(getSlice(coordinates), llvm::IsaPred<LoadOp>);
+  return getSources(coordinates);
 }
 
 /// Whether `op` needs each program to have a block of its own: it shows the
@@ -70,6 +69,25 @@ static bool mayRepeatLoads(func::FuncOp kernel, Dependences &dependences,
                       found->describe(op));
     return found.has_value();
   });
+}
+
+/// Keeping step has a cost. Large tiles repay it, and so does a lone product of
+/// small ones, which waits only for its loads. That leaves the middle: a
+/// warpgroup that has a multiprocessor to itself is bound by its own latency.
+static bool gainsFromPairing(func::FuncOp kernel) {
+  if (getNumWarps(kernel) > kWarpgroupWarps && !isLight(kernel))
+    return true;
+  SmallVector<MmaOp> products;
+  int64_t ringBytes = 0;
+  kernel.walk([&](Operation *op) {
+    if (auto mma = dyn_cast<MmaOp>(op))
+      products.push_back(mma);
+    if (auto view = dyn_cast<ViewLoadOp>(op))
+      ringBytes += getSlotBytes(view.getType()) * getNumStages(op);
+  });
+  return products.size() == 1 && isWgmma(products[0]) &&
+         (isLight(kernel) ||
+          4 * ringBytes <= getTarget(kernel).getSharedBytes());
 }
 
 /// Most grids are one row, so a branch spares them the slow division.
@@ -144,7 +162,7 @@ struct Persist : impl::PersistBase<Persist> {
     if (views.empty())
       return;
     Dependences dependences;
-    SmallVector<Operation *> indices = getIndexLoads(views);
+    SetVector<Operation *> indices = getCoordinateSources(views);
     StringRef obstacle;
     if (!isEven(views))
       obstacle = "programs may differ in length";
@@ -155,8 +173,8 @@ struct Persist : impl::PersistBase<Persist> {
           "a program prints, waits for another, or reads its block's number";
     // Such an index must be loaded before the roles split. They split once for
     // the block, and not once for each program.
-    else if (llvm::any_of(indices, [&](Operation *load) {
-               return dependences.findWriter(load).has_value();
+    else if (llvm::any_of(indices, [&](Operation *op) {
+               return isa<LoadOp>(op) && dependences.findWriter(op);
              }))
       obstacle = "an index that steers a load may be overwritten";
     if (!obstacle.empty()) {
@@ -164,22 +182,21 @@ struct Persist : impl::PersistBase<Persist> {
         explain(kernel, "blocks are not persistent, since " + obstacle);
       return;
     }
-    // A block must compute its peer's coordinates too. It cannot if an index is
-    // loaded in a loop, since the schedule may make that a carried value.
-    bool knowsPeer = llvm::none_of(indices, [](Operation *load) {
-      return load->getParentOfType<scf::ForOp>();
+    // A block must compute its peer's coordinates too. It cannot if they pass
+    // through a loop or a branch, as an index that is loaded in a loop may.
+    bool knowsPeer = llvm::none_of(indices, [](Operation *op) {
+      return op->getNumRegions() ||
+             (isa<LoadOp>(op) && op->getParentOfType<scf::ForOp>());
     });
-    // Sharing loads repays the cost of keeping step only for large tiles.
-    // Ordinary writes would also delay the signal by which a block tells its
-    // peer that a slot is free.
+    // Ordinary writes would delay the signal by which a block tells its peer
+    // that a slot is free.
     bool holdsUpPeer = contains(kernel, [](Operation *op) {
       return isa<AtomicOp>(op) ||
              (isa<StoreOp>(op) &&
               getShape(op->getOperand(0).getType()).size() > 1);
     });
-    persist(kernel, getTarget(kernel).hasMulticast() &&
-                        getNumWarps(kernel) > kWarpgroupWarps && !holdsUpPeer &&
-                        knowsPeer && !isLight(kernel) &&
+    persist(kernel, getTarget(kernel).hasMulticast() && !holdsUpPeer &&
+                        knowsPeer && gainsFromPairing(kernel) &&
                         mayRepeatLoads(kernel, dependences, remarks));
     if (remarks)
       explain(kernel, Twine("blocks are persistent") +

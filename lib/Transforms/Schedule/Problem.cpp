@@ -68,13 +68,8 @@ std::string Problem::findObstacleBehind(Operation *op) {
   if (ViewStoreOp store = getGuardedStore(op))
     return findObstacleToSpreading(loop, store);
   if (isa<ViewLoadOp>(op)) {
-    if (Dependences::Found found = dependences.findLater(op, loop))
-      return found->describe(op);
-    // Its coordinates are computed again, for the iteration before.
-    LoopSlice place(loop, op->getOperands());
-    return place.state.empty() && llvm::all_of(place.ops, isMemoryEffectFree)
-               ? ""
-               : "its place depends on memory or on earlier iterations";
+    Dependences::Found found = dependences.findLater(op, loop);
+    return found ? found->describe(op) : "";
   }
   // A ring that its readers fill gives up its slot at the end of the trip.
   if (llvm::any_of(op->getOperands(), [&](Value operand) {
@@ -151,7 +146,8 @@ LogicalResult Problem::verify(const Schedule &schedule) {
     places.try_emplace(op, places.size());
     if (std::string fault = findFault(op, schedule); !fault.empty())
       return refuse(op, fault);
-    if (schedule.stageOf(op) != Stage::Now || isa<MmaWaitOp>(op) ||
+    // A view load is in flight from long before, so it may stand anywhere.
+    if (schedule.stageOf(op) != Stage::Now || isa<MmaWaitOp, ViewLoadOp>(op) ||
         isMemoryEffectFree(op))
       continue;
     if (lastEffect && op->isBeforeInBlock(lastEffect))

@@ -32,20 +32,38 @@ private:
 
   const Schedule &schedule;
   scf::ForOp loop;
-  /// The tiles that late ops take from the others. A trip's state is what the
-  /// loop carries, followed by these.
+  /// What late ops take from the others, and cannot compute again. A trip's
+  /// state is what the loop carries, followed by these.
   SetVector<Value> handed;
 };
 
 } // namespace
 
+/// Plain arithmetic on scalars is repeated for a late op, so that the other
+/// block of a pair can still work out its place.
+static bool isRepeated(Operation *op) {
+  return isMemoryEffectFree(op) && !op->getNumRegions() &&
+         llvm::none_of(op->getOperandTypes(), isTile) &&
+         llvm::none_of(op->getResultTypes(), isTile);
+}
+
 Rotation::Rotation(const Schedule &schedule)
     : schedule(schedule), loop(schedule.loop) {
+  SetVector<Value> needed;
   for (Operation &op : *loop.getBody())
-    for (Value operand : isLate(&op) ? op.getOperands() : ValueRange())
-      if (isTile(operand.getType()) && !loop.isDefinedOutsideOfLoop(operand) &&
-          !isLate(operand.getDefiningOp()))
-        handed.insert(operand);
+    if (isLate(&op))
+      needed.insert_range(op.getOperands());
+  for (size_t i = 0; i < needed.size(); ++i) {
+    Value value = needed[i];
+    Operation *op = value.getDefiningOp();
+    if (loop.isDefinedOutsideOfLoop(value) || value == loop.getInductionVar() ||
+        isLate(op))
+      continue;
+    if (op && isRepeated(op))
+      needed.insert_range(op->getOperands());
+    else
+      handed.insert(value);
+  }
 }
 
 /// Runs the ops of iteration `now`, and the late ones of iteration `before`.
@@ -65,7 +83,7 @@ SmallVector<Value> Rotation::emitTrip(TileBuilder &b, Value now, Value before,
       continue;
     for (Operation *scalar : getSlice(op.getOperands(), [&](Operation *from) {
            return loop->isProperAncestor(from) && !late.contains(from) &&
-                  !isTile(from->getResult(0).getType());
+                  isRepeated(from);
          }))
       b.clone(*scalar, late);
     b.clone(op, late);
@@ -105,9 +123,6 @@ void Rotation::apply() {
   Value variable = rest.getInductionVar();
   scf::YieldOp::create(b, emitTrip(b, variable, b.sub(variable, step),
                                    rest.getRegionIterArgs()));
-  for (MmaWaitOp wait : rest.getOps<MmaWaitOp>())
-    if (schedule.takesTurns && wait.getPending() > 0)
-      wait->setAttr(attr::kEndsTurn, b.getUnitAttr());
 
   b.setInsertionPointAfter(rest);
   Value last = b.add(

@@ -30,7 +30,7 @@ FailureOr<Schedule> Schedule::detach(scf::ForOp loop) {
   Schedule schedule(loop);
   schedule.slots = getIntAttr(loop, attr::kSlots);
   loop->removeAttr(attr::kSlots);
-  schedule.takesTurns = loop->removeAttr(attr::kTurns) != nullptr;
+  schedule.takesTurns = loop->hasAttr(attr::kTurns);
   llvm::sort(schedule.order, [](Operation *a, Operation *b) {
     int64_t first = getIntAttr(a, attr::kOrder),
             second = getIntAttr(b, attr::kOrder);

@@ -27,8 +27,6 @@ inline constexpr llvm::StringLiteral kStage = "tile.stage";
 inline constexpr llvm::StringLiteral kOrder = "tile.order";
 /// On a loop with loads in Stage::Ring: the length of their ring.
 inline constexpr llvm::StringLiteral kSlots = "tile.slots";
-/// On a loop: `Schedule::takesTurns`.
-inline constexpr llvm::StringLiteral kTurns = "tile.turns";
 } // namespace attr
 
 /// The longest that any ring may be.

@@ -8,8 +8,9 @@
 //     attention, the second runs a trip late, during the arithmetic between
 //     them. Or, if the products only accumulate, their waits run a trip late.
 //  3. The staged loads join the ring.
-//  4. If rule 2 did not apply, each wait moves down the body, toward the first
-//     use of its result.
+//  4. If rule 2 did not apply, each product moves up the body as far as its
+//     operands allow, and each wait down to the first use of its result. Two
+//     warpgroups that share a tile take turns.
 //  5. Other small loads are made a trip early, into registers.
 //  6. A persistent program's store runs during the next program.
 //
@@ -42,10 +43,10 @@ namespace {
 
 class Solver {
 public:
-  Solver(scf::ForOp loop, int64_t words, SharedBudget &budget,
+  Solver(scf::ForOp loop, int64_t words, WordsByOp &live, SharedBudget &budget,
          IndexAnalysis &analysis, bool remarks)
-      : loop(loop), problem(loop), schedule(loop), words(words), budget(budget),
-        analysis(analysis), remarks(remarks) {}
+      : loop(loop), problem(loop), schedule(loop), words(words), live(live),
+        budget(budget), analysis(analysis), remarks(remarks) {}
   void solve();
 
 private:
@@ -53,13 +54,26 @@ private:
   bool delaySecondProduct();
   bool delayWaits();
   void requireIteration();
+  bool hoist(MmaOp product, Operation *before);
+  void hoistProducts();
+  bool endsFirst(MmaWaitOp a, MmaWaitOp b);
   void sinkWaits();
+  void planTurns();
   void loadNext();
   void delayStore();
   void explainSchedule();
 
   bool hasViews() { return !loop.getOps<ViewLoadOp>().empty(); }
   bool hasProducts() { return contains(loop, llvm::IsaPred<MmaOp>); }
+  bool isFromRing(Operation *op) {
+    return isa<ShareOp>(op) &&
+           schedule.stageOf(op->getOperand(0).getDefiningOp()) == Stage::Ring;
+  }
+  /// Registers up to the kernel's peak cost nothing.
+  bool hasRoom(Operation *op, int64_t more) {
+    return live[op] + more <= words ||
+           fitsRegisters(live[op] + more, getNumWarps(loop));
+  }
   void refuse(Operation *load, const Twine &obstacle) {
     if (remarks)
       obstacles[load] = obstacle.str();
@@ -70,6 +84,8 @@ private:
   Schedule schedule;
   /// The estimated peak of the registers that the kernel's tiles take.
   int64_t words;
+  /// The same during each op, as the schedule stands.
+  WordsByOp &live;
   SharedBudget &budget;
   IndexAnalysis &analysis;
   bool remarks;
@@ -214,7 +230,7 @@ void Solver::requireIteration() {
 
 /// Whether a product may be in flight during `op`. ptxas serialises products
 /// around a call, and it implements division by a call. A new shared tile is
-/// excluded because it could not reuse the memory that the product reads.
+/// left to the caller, since it cannot reuse the memory that the product reads.
 static bool mayRunInFlight(Operation *op) {
   if (isa<ExternOp, AsmOp, MmaWaitOp, arith::DivFOp, arith::RemFOp,
           arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
@@ -222,29 +238,99 @@ static bool mayRunInFlight(Operation *op) {
     return false;
   return isElementwise(op) || isRearrangement(op) || isWgmma(op) ||
          isa<arith::ConstantOp, ArangeOp, SplatOp, LoadOp, ViewLoadOp,
-             UnshareOp>(op);
+             ViewStoreOp, UnshareOp>(op);
+}
+
+/// Issues `product` before an earlier op, if it needs nothing that is computed
+/// in between, and its sums have room. It then runs during that arithmetic.
+bool Solver::hoist(MmaOp product, Operation *before) {
+  SmallVector<Operation *> passed(llvm::find(schedule.order, before),
+                                  llvm::find(schedule.order, product));
+  SetVector<Operation *> moved =
+      getSlice(product.getResult(), [&](Operation *op) {
+        return op == product || llvm::is_contained(passed, op);
+      });
+  int64_t sums = estimateWords(product);
+  auto mayMove = [&](Operation *op) {
+    return op == product || isa<ViewLoadOp>(op) || isFromRing(op) ||
+           schedule.stageOf(op) == Stage::Ring ||
+           (mayRunInFlight(op) && isMemoryEffectFree(op) && !isa<MmaOp>(op));
+  };
+  auto mayPass = [&](Operation *op) {
+    return (isa<MmaWaitOp>(op) || isFromRing(op) || mayRunInFlight(op)) &&
+           hasRoom(op, sums);
+  };
+  if (!llvm::all_of(moved, mayMove) || !llvm::all_of(passed, mayPass))
+    return false;
+  Operation *next = *std::next(llvm::find(schedule.order, product));
+  for (Operation *op : passed)
+    if (!moved.contains(op)) {
+      schedule.moveBefore(op, next);
+      live[op] += sums;
+    }
+  return true;
+}
+
+void Solver::hoistProducts() {
+  for (auto [index, wait] : llvm::enumerate(problem.waits)) {
+    auto product = wait.getAcc().getDefiningOp<MmaOp>();
+    if (!product || product->getParentOp() != loop ||
+        isTile(product.getA().getType()) ||
+        !loop.isDefinedOutsideOfLoop(product.getAcc()) ||
+        product->hasAttr(attr::kPartialDepth))
+      continue;
+    if (index == 0)
+      hoist(product, schedule.order.front());
+    for (MmaWaitOp earlier :
+         llvm::reverse(ArrayRef(problem.waits).take_front(index)))
+      if (!hoist(product, earlier))
+        break;
+  }
+}
+
+/// Whether the product of `a` is issued before that of `b`, and so ends first.
+bool Solver::endsFirst(MmaWaitOp a, MmaWaitOp b) {
+  return llvm::find(schedule.order, a.getAcc().getDefiningOp()) <
+         llvm::find(schedule.order, b.getAcc().getDefiningOp());
 }
 
 void Solver::sinkWaits() {
   for (MmaWaitOp wait : llvm::reverse(problem.waits)) {
-    // An A in registers is kept for as long as its product is in flight.
     auto product = wait.getAcc().getDefiningOp<MmaOp>();
-    if (!product || (isTile(product.getA().getType()) &&
-                     !fitsRegisters(words + estimateWords(product.getA()),
-                                    getNumWarps(loop))))
+    if (!product)
       continue;
-    auto *stop = std::find_if(
-        std::next(llvm::find(schedule.order, wait)), schedule.order.end(),
-        [&](Operation *op) {
-          bool isFromRing =
-              isa<ShareOp>(op) &&
-              schedule.stageOf(op->getOperand(0).getDefiningOp()) ==
-                  Stage::Ring;
-          return !(isFromRing || mayRunInFlight(op)) ||
-                 llvm::is_contained(op->getOperands(), wait.getResult());
-        });
+    // An A in registers is kept for as long as its product is in flight.
+    int64_t kept =
+        isTile(product.getA().getType()) ? estimateWords(product.getA()) : 0;
+    auto *stop = std::next(llvm::find(schedule.order, wait));
+    for (; stop != schedule.order.end(); ++stop) {
+      Operation *op = *stop;
+      auto other = dyn_cast<MmaWaitOp>(op);
+      if (!(isFromRing(op) || mayRunInFlight(op) ||
+            (other && endsFirst(other, wait)) ||
+            (isa<ShareOp>(op) && hasViews())) ||
+          llvm::is_contained(op->getOperands(), wait.getResult()) ||
+          (kept && !hasRoom(op, kept)))
+        break;
+      live[op] += kept;
+    }
     schedule.moveBefore(wait, stop == schedule.order.end() ? nullptr : *stop);
   }
+}
+
+/// Two warpgroups drift apart by themselves, until one's arithmetic falls
+/// beside the other's products. But a tile that they share brings them back in
+/// step.
+void Solver::planTurns() {
+  bool sharesTile = llvm::any_of(loop.getOps<ShareOp>(), [&](ShareOp share) {
+    return !share.getSource().getDefiningOp<LoadOp>();
+  });
+  schedule.takesTurns = getNumWarps(loop) == 2 * kWarpgroupWarps &&
+                        hasViews() && sharesTile && problem.waits.size() > 1 &&
+                        !hasInnerLoop(loop) && !isLight(getKernel(loop)) &&
+                        !contains(loop, [](Operation *op) {
+                          return op->hasAttr(attr::kPartialDepth);
+                        });
 }
 
 void Solver::loadNext() {
@@ -324,8 +410,11 @@ void Solver::solve() {
   fillRing(/*isForProducts=*/true);
   bool isOverlapped = delaySecondProduct() || delayWaits();
   fillRing(/*isForProducts=*/false);
-  if (!isOverlapped)
+  if (!isOverlapped) {
+    hoistProducts();
     sinkWaits();
+    planTurns();
+  }
   loadNext();
   if (loop->hasAttr(attr::kPersistent))
     delayStore();
@@ -343,10 +432,11 @@ struct ScheduleLoops : impl::ScheduleLoopsBase<ScheduleLoops> {
     if (loops.empty())
       return;
     int64_t words = estimatePeakWords(getOperation());
+    WordsByOp live = estimateLiveWords(getOperation());
     SharedBudget budget(getOperation());
     IndexAnalysis analysis;
     for (scf::ForOp loop : loops)
-      Solver(loop, words, budget, analysis, remarks).solve();
+      Solver(loop, words, live, budget, analysis, remarks).solve();
   }
 };
 } // namespace

@@ -38,9 +38,25 @@ bool trails(const Fetch &fetch) {
   return fetch.firstUse->getParentOp()->hasAttr(attr::kTrailing);
 }
 
+/// A wgmma's wait speaks for the whole warp, and to the copy engine too.
+bool feedsOnlyWgmma(Value tile) {
+  return llvm::all_of(tile.getUsers(), [](Operation *user) {
+    return isWgmma(user) || isa<MmaWaitOp>(user);
+  });
+}
+
 SmallVector<ViewLoadOp> getLoads(const Fetch &fetch) {
   return llvm::map_to_vector(
       fetch.tiles, [](Value tile) { return tile.getDefiningOp<ViewLoadOp>(); });
+}
+
+/// The op before which the producer knows all that it needs to fill the slot.
+Operation *getFillPoint(const Fetch &fetch) {
+  Operation *point = fetch.firstUse;
+  for (ViewLoadOp load : getLoads(fetch))
+    if (point->isBeforeInBlock(load))
+      point = load;
+  return point;
 }
 
 class RoleSplitter {
@@ -60,7 +76,7 @@ private:
 
   func::FuncOp kernel;
   RolesOp roles;
-  /// By their first uses.
+  /// By their fill points.
   llvm::MapVector<Operation *, Fetch> fetches;
   SmallVector<RingOp> rings;
   /// What the producer repeats: the loops and branches around view loads, and
@@ -79,6 +95,8 @@ void RoleSplitter::provideRing(const Fetch &fetch, TileBuilder &b) {
                                    b.getTypeArrayAttr(fetch.types()), 1, 1,
                                    true));
   RingOp ring = rings[fetch.ring];
+  if (fetch.tiles.size() > ring.getBuffers().size())
+    ring.setBuffersAttr(b.getTypeArrayAttr(fetch.types()));
   auto loop = fetch.firstUse->getParentOfType<scf::ForOp>();
   if (loop && !loop->hasAttr(attr::kPersistent))
     ring.setSlots(std::max(ring.getSlots(), getNumStages(loop)));
@@ -241,24 +259,24 @@ void RoleSplitter::loadBeforeParting() {
 
 void RoleSplitter::run() {
   for (const Fetch &fetch : findFetches(kernel))
-    fetches[fetch.firstUse] = fetch;
+    fetches[getFillPoint(fetch)] = fetch;
   if (fetches.empty())
     return;
   Block &top = kernel.front();
   SmallVector<Operation *> body = getDeviceOps(kernel);
   TileBuilder b(top.getTerminator());
   b.setLoc(kernel.getLoc());
-  for (auto &[firstUse, fetch] : fetches)
+  for (Fetch &fetch : llvm::make_second_range(fetches))
     provideRing(fetch, b);
   roles = RolesOp::create(b);
   Block &consumer = roles.getConsumer().emplaceBlock();
   for (Operation *op : body)
     op->moveBefore(&consumer, consumer.end());
 
-  for (auto &[firstUse, fetch] : fetches) {
+  for (Fetch &fetch : llvm::make_second_range(fetches)) {
     for (ViewLoadOp load : getLoads(fetch))
       need(load.getCoordinates());
-    for (Operation *op = firstUse->getParentOp(); op != roles;
+    for (Operation *op = fetch.firstUse->getParentOp(); op != roles;
          op = op->getParentOp())
       enclose(op);
   }
@@ -266,20 +284,30 @@ void RoleSplitter::run() {
   b.setInsertionPointToStart(&roles.getProducer().emplaceBlock());
   produce(consumer, b);
 
-  for (auto &[firstUse, fetch] : fetches) {
+  for (Fetch &fetch : llvm::make_second_range(fetches)) {
     b.setLoc(fetch.tiles[0].getLoc());
     // A slot that trailing products read is released one trip later.
     b.setInsertionPointAfter(fetch.lastUse);
     RingReleaseOp::create(b, rings[fetch.ring], trails(fetch));
     if (trails(fetch)) {
-      Operation *done = firstUse->getParentOp();
+      Operation *done = fetch.firstUse->getParentOp();
       while (isa<MmaWaitOp>(done->getNextNode()))
         done = done->getNextNode();
       b.setInsertionPointAfter(done);
       RingReleaseOp::create(b, rings[fetch.ring], 0);
     }
-    b.setInsertionPoint(firstUse);
-    auto wait = RingWaitOp::create(b, fetch.types(), rings[fetch.ring]);
+    // The fence takes a while, which costs nothing before a wait.
+    if (!llvm::all_of(fetch.tiles, feedsOnlyWgmma)) {
+      b.setInsertionPointAfter(fetch.lastUse);
+      if (isa<MmaWaitOp>(fetch.lastUse))
+        b.setInsertionPoint(fetch.lastUse);
+      ReadsDoneOp::create(b);
+    }
+    b.setInsertionPoint(fetch.firstUse);
+    RingOp ring = rings[fetch.ring];
+    auto wait = RingWaitOp::create(
+        b, llvm::to_vector(ring.getBuffers().getAsValueRange<TypeAttr>()),
+        ring);
     for (auto [view, tile] : llvm::zip(fetch.tiles, wait.getTiles()))
       view.replaceAllUsesWith(tile);
   }

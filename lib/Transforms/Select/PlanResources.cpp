@@ -30,8 +30,8 @@ static int64_t estimateCarriedWords(func::FuncOp kernel) {
 static StringRef findNeedForWarps(func::FuncOp kernel, int64_t maxRegisters) {
   // ptxas needs fewer registers than the estimate where it can interleave the
   // elements of a tile, and a second warpgroup has a cost of its own.
-  constexpr int64_t kWgmmaRows = 64, kHeavy = 96, kFull = 232, kOver = 256,
-                    kFarOver = 384;
+  constexpr int64_t kWgmmaRows = 64, kHeavy = 96, kBusy = 176, kFull = 232,
+                    kOver = 256, kFarOver = 384;
   unsigned warps = getNumWarps(kernel);
   if (warps > kWarpgroupWarps)
     return "";
@@ -45,11 +45,15 @@ static StringRef findNeedForWarps(func::FuncOp kernel, int64_t maxRegisters) {
   int64_t words = estimatePeakWords(kernel);
   if (hasDot && suitsWgmma && 2 * warps == kWarpgroupWarps && words >= kHeavy)
     return "wgmma needs four";
+  if (hasDot && suitsWgmma && warps == kWarpgroupWarps && words >= kBusy &&
+      runsAlone(kernel))
+    return "a lone warpgroup leaves the tensor cores idle during its "
+           "arithmetic";
   bool spills = warps < kWarpgroupWarps
                     ? words >= kOver
                     : estimateCarriedWords(kernel) >= kFull ||
                           (!hasDot && words >= kFarOver);
-  spills |= maxRegisters > 0 && words >= 2 * maxRegisters;
+  spills |= maxRegisters > 0 && words >= maxRegisters;
   return spills ? "its tiles would not fit in the registers of fewer" : "";
 }
 
@@ -69,10 +73,7 @@ static void planWarps(func::FuncOp kernel, int64_t maxRegisters, bool remarks) {
 /// With one stage a loop waits for every load, and with two for most.
 static void planStages(scf::ForOp loop, int64_t idleBytes) {
   constexpr unsigned kEnough = 3;
-  int64_t bytes = 0;
-  for (LoadOp load : loop.getOps<LoadOp>())
-    bytes += llvm::product_of(getShape(load.getType())) *
-             getElementBytes(load.getType());
+  int64_t bytes = getLoadedBytes(loop);
   unsigned stages = std::max(getNumStages(loop), 1U) + 1;
   if (stages <= kEnough && bytes > 0 && stages * bytes <= idleBytes)
     loop->setAttr(attr::kNumStages, Builder(loop).getI32IntegerAttr(

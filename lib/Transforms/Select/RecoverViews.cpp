@@ -9,7 +9,7 @@
 //  3. `findVeto` checks them together, since a producer takes registers and
 //     shared memory. If no load in a loop remains, the entry gets no views.
 //  4. It rewrites those loads, then the ones outside loops while there is room,
-//     and last the stores of wgmma results.
+//     and last the stores and atomic additions of wgmma results.
 //
 //     share (load %pointers mask %m)   =>   view_load %map[%column, %row]
 //
@@ -83,13 +83,18 @@ static MmaOp findAccumulator(Value value) {
   return {};
 }
 
-/// What `store` writes, without the leading unit axes that a reshape gave it.
-static Value getStoredMatrix(StoreOp store) {
-  auto reshape = store.getValue().getDefiningOp<ReshapeOp>();
+/// What TMA could write for `op`, without the leading unit axes that a reshape
+/// gave it. Null for any other op.
+static Value getStoredMatrix(Operation *op) {
+  if (!isa<StoreOp>(op) && !onlyAdds(op))
+    return {};
+  Value value = isa<StoreOp>(op) ? cast<StoreOp>(op).getValue()
+                                 : cast<AtomicOp>(op).getValue();
+  auto reshape = value.getDefiningOp<ReshapeOp>();
   return reshape && reshape.getType().getShape().take_back(2) ==
                         getShape(reshape.getSource().getType())
              ? reshape.getSource()
-             : store.getValue();
+             : value;
 }
 
 static bool isInnermost(Operation *op) {
@@ -112,6 +117,20 @@ static int32_t getBoxColumns(SharedType type) {
   return static_cast<int32_t>(type.getSpan() / getElementBytes(type.getTile()));
 }
 
+/// Whether the warps need other blocks to fill the time while they copy `share`
+/// themselves. A vector is soon copied, and matters only to very small blocks.
+/// A computed tile waits for no memory, and matters only to a loop that is too
+/// short to repay the producer.
+static bool needsOtherBlocks(ShareOp share, unsigned blocks) {
+  constexpr uint64_t kFewTrips = 4, kFewBlocks = 3;
+  if (getLoad(share))
+    return blocks > (share.getType().getTile().getRank() == 1 ? kFewBlocks : 1);
+  std::optional<APInt> trips =
+      share->getParentOfType<scf::ForOp>().getStaticTripCount();
+  return getNumWarps(share) == kWarpgroupWarps && trips &&
+         trips->ule(kFewTrips);
+}
+
 namespace {
 
 /// A tile that a product needs in shared memory.
@@ -121,6 +140,14 @@ struct Candidate {
   std::optional<StridedView> view = {};
   std::string obstacle = {};
 };
+
+SmallVector<ShareOp> getPlanned(ArrayRef<Candidate> candidates) {
+  SmallVector<ShareOp> planned;
+  for (const Candidate &candidate : candidates)
+    if (candidate.view)
+      planned.push_back(candidate.share);
+  return planned;
+}
 
 class ViewRecovery {
 public:
@@ -138,7 +165,7 @@ private:
   Candidate study(ShareOp share);
   StringRef findVeto(ArrayRef<Candidate> inLoops);
   bool recoverLoad(Candidate &candidate, StringRef veto);
-  std::string recoverStore(StoreOp store, MmaOp product);
+  std::string recoverStore(Operation *store, MmaOp product);
   void explainPath(Operation *op, StringRef obstacle) const;
 
   func::FuncOp kernel;
@@ -149,7 +176,7 @@ private:
   Dependences dependences;
   /// The accesses that views have taken over, and that are yet to be erased.
   DenseSet<Operation *> fetched;
-  SmallVector<StoreOp> replaced;
+  SmallVector<Operation *> replaced;
 };
 
 /// Why the producer cannot compute `scalars` by itself and get the same values
@@ -157,18 +184,14 @@ private:
 /// for the remark.
 std::string ViewRecovery::whyUnrepeatable(ValueRange scalars,
                                           StringRef subject) {
-  std::string notPlain =
-      ("tiles or earlier iterations decide " + subject).str();
-  auto isPlain = [](Value value) {
-    return !isTile(value.getType()) && getIncoming(value).empty();
-  };
-  if (!llvm::all_of(scalars, isPlain))
-    return notPlain;
-  for (Operation *step : getSlice(scalars)) {
+  for (Operation *step : getSources(scalars)) {
+    if (isa<scf::ForOp, scf::IfOp>(step))
+      continue;
     // Even pure assembly may read which thread runs it.
-    if (!llvm::all_of(step->getOperands(), isPlain) || isa<AsmOp>(step) ||
+    if (llvm::any_of(step->getOperandTypes(), isTile) ||
+        isa<AsmOp, scf::WhileOp>(step) ||
         !(isa<LoadOp>(step) || isMemoryEffectFree(step)))
-      return notPlain;
+      return ("tiles, atomics or a `while` loop decide " + subject).str();
     if (!isa<LoadOp>(step))
       continue;
     // Both roles make this load, so no write may come between the two. At the
@@ -244,21 +267,23 @@ Candidate ViewRecovery::study(ShareOp share) {
 
 /// Why even the loads that could go by TMA should not.
 StringRef ViewRecovery::findVeto(ArrayRef<Candidate> inLoops) {
-  SmallVector<ShareOp> planned;
-  for (const Candidate &candidate : inLoops)
-    if (candidate.view)
-      planned.push_back(candidate.share);
+  SmallVector<ShareOp> planned = getPlanned(inLoops);
   if (planned.empty())
     return {};
-  // With one warpgroup, only a second block can hide the copies that the warps
-  // still make themselves, and the producer's registers would leave no room for
-  // that block.
-  if (getNumWarps(kernel) == kWarpgroupWarps &&
-      llvm::any_of(inLoops, [](const Candidate &candidate) {
-        return !candidate.view && isInnermost(candidate.share);
+  unsigned blocks = estimateBlocks(kernel);
+  if (getNumWarps(kernel) == kWarpgroupWarps && blocks > 1 &&
+      estimateProductWords(kernel) > kMostLoneWords)
+    return "a producer's registers would displace a second block";
+  // The copy engine takes as long for a short row as for a full one.
+  if (isLight(kernel) && llvm::all_of(planned, [](ShareOp share) {
+        return share.getType().getSpan() < 64;
       }))
-    return "four warps gain from a producer only if it fills all of the loop's "
-           "tiles";
+    return "cp.async is faster for small tiles with rows of 32 bytes";
+  for (const Candidate &candidate : inLoops)
+    if (!candidate.view && isInnermost(candidate.share) &&
+        needsOtherBlocks(candidate.share, blocks))
+      return "a producer would displace blocks that hide the loop's other "
+             "copies";
   if (!hasRegistersForProducer(kernel, maxRegisters))
     return "the sums need the registers that a producer would take";
   return SharedBudget(kernel, planned).fits() ? "" : kNoRoom;
@@ -287,39 +312,48 @@ bool ViewRecovery::recoverLoad(Candidate &candidate, StringRef veto) {
 }
 
 /// Makes a view store for `store`, or returns why it cannot.
-std::string ViewRecovery::recoverStore(StoreOp store, MmaOp product) {
-  if (store->getParentOfType<LoopLikeOpInterface>())
-    return "it is in a loop";
+std::string ViewRecovery::recoverStore(Operation *store, MmaOp product) {
+  if (auto atomic = dyn_cast<AtomicOp>(store);
+      atomic && atomic.getScope() == Scope::Sys)
+    return "its scope includes other devices";
   // It is in flight until the kernel ends. A barrier and a proxy fence can put
-  // it after plain loads, but after nothing else.
+  // it after plain loads, but after nothing else. It cannot release.
   bool followsLoads = false;
   Dependences::Found found = dependences.findLater(store, kernel);
   if (!found)
     found = dependences.findEarlier(store, kernel, [&](const Dependence &one) {
       if (one.earlier.writes || one.earlier.acquires)
         return true;
-      followsLoads |=
+      bool isPlain =
           isa<LoadOp>(one.earlier.op) && !fetched.contains(one.earlier.op);
-      return false;
+      followsLoads |= isPlain;
+      return isPlain && one.later.releases;
     });
   if (found)
     return found->describe(store);
-  StridedView view(*Access::of(store),
-                   getShape(store.getValue().getType()).size() - 1, analysis,
+  Access access = *Access::of(store);
+  StridedView view(access, getShape(access.ptr.getType()).size() - 1, analysis,
                    top);
   if (StringRef obstacle = view.recover(); !obstacle.empty())
     return obstacle.str();
   if (!view.hasAlignedEnds())
     return "its rows are not known to end at multiples of 16 bytes";
   Shape shape = product.getType().getShape();
-  int64_t bytes = getElementBytes(store.getValue().getType());
+  int64_t bytes = access.elementBytes();
   int64_t columns = getWarpgroupColumns(product.getLayout().getValue(), shape);
   int64_t span = std::gcd(columns * bytes, int64_t{128});
   if (span < 64 && columns == shape[1] && view.endsWithTile())
     span = 128;
   if (span < 32 || shape[0] % kWarpRows != 0)
     return "the tile is not made of whole boxes";
-  if (!SharedBudget(kernel).fits(span * kWarpRows * getNumWarps(kernel)))
+  // A store in a loop must not take the slots of that loop's loads.
+  auto loop = store->getParentOfType<scf::ForOp>();
+  int64_t furtherSlots =
+      loop && isa<StoreOp>(store)
+          ? getLoadedBytes(loop) * (std::max(getNumStages(loop), 2U) - 2)
+          : 0;
+  if (SharedBudget budget(kernel);
+      !budget.fits(budget.getStoreBytes(span) + furtherSlots))
     return kNoRoom.str();
   StridedView::Box box =
       view.build(static_cast<int32_t>(span / bytes), kWarpRows);
@@ -327,7 +361,7 @@ std::string ViewRecovery::recoverStore(StoreOp store, MmaOp product) {
   auto copy = ViewStoreOp::create(
       b, box.map, box.coordinates, getStoredMatrix(store), product.getLayout(),
       std::min<int64_t>(llvm::divideCeilSigned(columns * bytes, span), 4),
-      /*part=*/IntegerAttr());
+      /*part=*/IntegerAttr(), onlyAdds(store));
   if (followsLoads)
     copy->setAttr(attr::kAfterReads, b.getUnitAttr());
   replaced.push_back(store);
@@ -359,20 +393,26 @@ bool ViewRecovery::run() {
   StringRef veto = findVeto(candidates);
   if (llvm::count_if(candidates, [&](Candidate &candidate) {
         return recoverLoad(candidate, veto);
-      }) == 0)
+      }) == 0) {
+    eraseDeadOps(kernel);
     return false;
-  for (ShareOp share : elsewhere) {
-    Candidate candidate = study(share);
-    recoverLoad(candidate, !candidate.view || SharedBudget(kernel, share).fits()
+  }
+  // All of them may fit where one more would not, since they can share rings.
+  auto others = llvm::map_to_vector<0>(
+      elsewhere, [&](ShareOp share) { return study(share); });
+  bool allFit = SharedBudget(kernel, getPlanned(others)).fits();
+  for (Candidate &candidate : others)
+    recoverLoad(candidate, allFit || !candidate.view ||
+                                   SharedBudget(kernel, candidate.share).fits()
                                ? ""
                                : kNoRoom);
-  }
-  kernel.walk([&](StoreOp store) {
-    if (MmaOp product = findAccumulator(getStoredMatrix(store)))
-      explainPath(store, recoverStore(store, product));
+  kernel.walk([&](Operation *op) {
+    if (Value matrix = isa<ViewStoreOp>(op) ? Value() : getStoredMatrix(op))
+      if (MmaOp product = findAccumulator(matrix))
+        explainPath(op, recoverStore(op, product));
   });
-  for (StoreOp store : replaced)
-    store.erase();
+  for (Operation *store : replaced)
+    store->erase();
   eraseDeadOps(kernel);
   return true;
 }

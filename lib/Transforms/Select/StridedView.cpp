@@ -1,10 +1,12 @@
-// `recover` works on the forms of the address and the mask, and changes no IR:
+// `recover` works on the forms of the address and the mask, and adds only dead
+// ops:
 //
 //  1. The coefficient of each of the tile's axes is that axis's stride.
 //  2. Each comparison in the mask bounds one axis. An upper bound gives the
 //     axis its coordinate and an extent.
 //  3. Each remaining term that changes within a launch joins the coordinate of
-//     an axis whose stride divides it, or else becomes a new axis.
+//     an axis whose stride divides it, or else becomes a new axis. If the host
+//     cannot bound them all, their sum is the free offset.
 //  4. What is left is the base, which must be aligned, as must the strides.
 //
 // `build` then writes the coordinates at the access, and the tensor map and its
@@ -28,7 +30,14 @@ constexpr int64_t kOutside = int64_t{1} << 30;
 /// How far a view may start before its pointer, and still at an address.
 constexpr int64_t kLeastBaseOffset = -(int64_t{1} << 32);
 
+/// A free offset takes two coordinates of this many bits, in units of 16 bytes.
+/// That makes 64 bits, and addresses wrap there, so it may be negative too.
+constexpr int kDigitBits = 30, kDigits = 2;
+
 constexpr StringRef kNoBound = "its mask is not a bound on each axis";
+constexpr StringRef kTooManyAxes = "its address has more than five axes";
+constexpr StringRef kUnaligned =
+    "its rows are not known to start at multiples of 16 bytes";
 constexpr StringRef kUnbounded =
     "its place depends on values that neither the host nor its mask can bound";
 
@@ -142,10 +151,20 @@ StridedView::findAxis(const Polynomial &excess) {
   return {&axes.emplace_back(Axis{stride * sign, 1, moving * sign}), sign > 0};
 }
 
-bool StridedView::readBound(const Atom &less) {
+/// What is negative where the comparison holds.
+static Polynomial getExcess(const Atom &less) {
   Polynomial excess = *less.operands[0] - *less.operands[1];
-  if (less.negated)
-    excess = excess * -1 - 1;
+  return less.negated ? excess * -1 - 1 : excess;
+}
+
+static unsigned getComparedBits(const Atom &less) {
+  Operation *op = less.value.getDefiningOp();
+  return isa<PadOp>(op) ? 64 : 8 * getElementBytes(op->getOperand(0).getType());
+}
+
+bool StridedView::readBound(AtomId id) {
+  const Atom &less = analysis.atom(id);
+  Polynomial excess = getExcess(less);
   Polynomial along = analysis.varying(excess), rest = excess - along;
   if (dynamicPart(excess) == 0) {
     for (Form side : less.operands)
@@ -158,9 +177,7 @@ bool StridedView::readBound(const Atom &less) {
     return false;
   for (Form side : less.operands)
     axis->compared.push_back(*side - analysis.varying(*side));
-  if (Operation *op = less.value.getDefiningOp(); !isa<PadOp>(op))
-    axis->bits =
-        std::min(axis->bits, 8 * getElementBytes(op->getOperand(0).getType()));
+  axis->bits = std::min(axis->bits, getComparedBits(less));
   if (!isUpper) {
     axis->floors.push_back(rest * -1 - 1);
     return true;
@@ -171,27 +188,83 @@ bool StridedView::readBound(const Atom &less) {
   Polynomial coordinate = dynamicPart(rest);
   if (analysis.varying(start) == 0)
     coordinate = coordinate + start - dynamicPart(start);
-  if (!axis->extents.empty() && axis->coordinate != coordinate)
-    return false;
+  bool disagrees = !axis->extents.empty() && axis->coordinate != coordinate;
   axis->coordinate = coordinate;
   axis->extents.push_back(coordinate - rest);
-  return true;
+  axis->ends.push_back(id);
+  // A bound that moves has become part of the coordinate, and left no extent.
+  axis->isRagged |=
+      along != 0 &&
+      (disagrees || axis->extents.back().asConstant().value_or(1) <= 0);
+  return along != 0 || !disagrees;
+}
+
+/// Whether the host can bound `form` for some launch. In a branch that only
+/// some programs take, the others may already break the conditions of that.
+bool StridedView::canBound(const Polynomial &form) {
+  if (!bounds.isBounded(form, analysis))
+    return false;
+  if (!access.op->getParentOfType<scf::IfOp>())
+    return true;
+  LaunchBounds trial(&*bounds.builder().getInsertionPoint());
+  trial.of(trial.evaluate(form, analysis, &b));
+  return !trial.condition() || !matchPattern(trial.condition(), m_Zero());
+}
+
+void StridedView::settleRaggedness(Axis &axis) {
+  axis.isRagged |= !axis.isTwoSided() && !canBound(axis.coordinate);
+  if (axis.isRagged) {
+    axis.coordinate = 0;
+    axis.extents = {axis.size};
+  }
 }
 
 bool StridedView::readMask() {
   SmallVector<Form> all =
       analysis.conjuncts(analysis.form(access.mask, Overflow::Excluded));
-  // A scalar's stride is what the tile's own coordinates leave of the address.
-  for (bool ofScalars : {false, true})
-    for (Form condition : all) {
+  auto read = [&](bool ofScalars) {
+    return llvm::all_of(all, [&](Form condition) {
       if (*condition == 1 || (analysis.varying(*condition) == 0) != ofScalars)
-        continue;
+        return true;
       std::optional<AtomId> id = condition->asAtom();
-      if (!id || analysis.atom(*id).kind != Atom::Less ||
-          !analysis.atom(*id).isSigned || !readBound(analysis.atom(*id)))
-        return false;
-    }
-  return true;
+      return id && analysis.atom(*id).kind == Atom::Less &&
+             analysis.atom(*id).isSigned && readBound(*id);
+    });
+  };
+  if (!read(/*ofScalars=*/false))
+    return false;
+  for (Axis &axis : axes)
+    settleRaggedness(axis);
+  // A scalar's stride is what the tile's own coordinates leave of the address.
+  return read(/*ofScalars=*/true);
+}
+
+bool StridedView::isAligned(const Polynomial &bytes) const {
+  return analysis.zeros(bytes) >= kAlignmentBits;
+}
+
+/// Whether one thread can evaluate `form`.
+bool StridedView::areScalars(const Polynomial &form) const {
+  return form.termsWith([&](AtomId id) {
+    return !analysis.atom(id).value.getType().isInteger();
+  }) == 0;
+}
+
+StringRef StridedView::checkRagged(const Axis &axis) {
+  for (const Polynomial &floor : axis.floors)
+    conditions.push_back({floor, 0, INT32_MAX});
+  if (axis.bits < 32 ||
+      !llvm::all_of(
+          axis.compared,
+          [&](const Polynomial &side) { return areScalars(side); }))
+    return kUnbounded;
+  for (AtomId id : axis.ends) {
+    Polynomial excess = getExcess(analysis.atom(id));
+    if (!isAligned((excess - analysis.varying(excess)) * axis.stride) ||
+        !isAligned(axis.stride * axis.size))
+      return "its rows are not known to end at multiples of 16 bytes";
+  }
+  return {};
 }
 
 /// Whether a tile that starts before the view also ends before it.
@@ -217,10 +290,7 @@ StringRef StridedView::checkBounds(Axis &axis) {
           {side, INT32_MIN + kMaxTileElements, kMaxCoordinate});
   if (!axis.isClamped)
     return {};
-  Polynomial ofTiles = axis.coordinate.termsWith([&](AtomId id) {
-    return !analysis.atom(id).value.getType().isInteger();
-  });
-  if (!axis.isTwoSided() || axis.bits < 32 || ofTiles != 0)
+  if (!axis.isTwoSided() || axis.bits < 32 || !areScalars(axis.coordinate))
     return kUnbounded;
   // The copy engine stores to no negative coordinate.
   return isa<LoadOp>(access.op) || isNeverCutBelow(axis)
@@ -248,7 +318,7 @@ StringRef StridedView::placeTerm(const Term &term) {
   int64_t sign = term.coefficient < 0 ? -1 : 1;
   axes.push_back({Polynomial(stride) * sign, 1, Polynomial(count) * sign});
   axes.back().descends = sign < 0;
-  return axes.size() > kMaxRank ? "its address has more than five axes" : "";
+  return axes.size() > kMaxRank ? kTooManyAxes : "";
 }
 
 StringRef StridedView::recover() {
@@ -275,11 +345,21 @@ StringRef StridedView::recover() {
     return kNoBound;
 
   Polynomial moving = dynamicPart(unplaced()), base = unplaced() - moving;
+  if (!canBound(moving) ||
+      llvm::any_of(axes, [](const Axis &axis) { return axis.isRagged; })) {
+    freeOffset = std::exchange(moving, 0);
+    if (!areScalars(*freeOffset))
+      return kUnbounded;
+    if (axes.size() + kDigits > kMaxRank)
+      return kTooManyAxes;
+  }
   for (const Term &term : moving.terms())
     if (StringRef obstacle = placeTerm(term); !obstacle.empty())
       return obstacle;
   for (Axis &axis : axes)
-    if (StringRef obstacle = checkBounds(axis); !obstacle.empty())
+    if (StringRef obstacle =
+            axis.isRagged ? checkRagged(axis) : checkBounds(axis);
+        !obstacle.empty())
       return obstacle;
 
   Polynomial origin = base.termsWith([&](AtomId id) {
@@ -293,31 +373,56 @@ StringRef StridedView::recover() {
   pointer = analysis.atom(*origin.asAtom()).value;
   baseOffset = base - origin;
 
-  auto isAligned = [&](const Polynomial &bytes) {
-    return analysis.zeros(bytes) >= kAlignmentBits;
-  };
-  if (!isAligned(base) || !isAligned(axes[0].coordinate * axes[0].stride) ||
+  if (!isAligned(base) || !isAligned(freeOffset.value_or(0)) ||
+      !isAligned(axes[0].coordinate * axes[0].stride) ||
       !llvm::all_of(llvm::drop_begin(axes),
                     [&](const Axis &axis) { return isAligned(axis.stride); }))
-    return "its rows are not known to start at multiples of 16 bytes";
+    return kUnaligned;
   return {};
 }
 
 bool StridedView::hasAlignedEnds() const {
-  auto isAligned = [&](const Polynomial &elements) {
-    return analysis.zeros(elements * axes[0].stride) >= kAlignmentBits;
+  auto endsWell = [&](const Polynomial &elements) {
+    return isAligned(elements * axes[0].stride);
   };
-  return isAligned(axes[0].size) && llvm::all_of(axes[0].extents, isAligned);
+  return endsWell(axes[0].size) && llvm::all_of(axes[0].extents, endsWell);
 }
 
 SmallVector<Value> StridedView::getUnboundedScalars() {
+  SmallVector<Polynomial> forms{freeOffset.value_or(0)};
+  for (const Axis &axis : axes) {
+    forms.push_back(axis.coordinate);
+    if (axis.isRagged)
+      llvm::append_range(forms, axis.compared);
+  }
   SmallVector<Value> scalars;
-  for (const Axis &axis : axes)
-    for (const Term &term : axis.coordinate.terms())
+  for (const Polynomial &form : forms)
+    for (const Term &term : form.terms())
       for (AtomId id : term.atoms)
         if (Value value = analysis.atom(id).value; !bounds.isBounded(value))
           scalars.push_back(value);
   return scalars;
+}
+
+/// The elements at the end of a ragged axis that the mask leaves out.
+Value StridedView::countMasked(const Axis &axis) {
+  Value size = b.integer(axis.size, b.getI64Type()), kept = size;
+  for (AtomId id : axis.ends) {
+    const Atom &less = analysis.atom(id);
+    // A side wraps as it did in the mask.
+    auto atFirstIndex = [&](Form side) {
+      Value exact =
+          bounds.evaluate(*side - analysis.varying(*side), analysis, &b);
+      return b.resize(b.resize(exact, getComparedBits(less)), 64);
+    };
+    Value low = atFirstIndex(less.operands[less.negated]),
+          high = atFirstIndex(less.operands[!less.negated]);
+    Value room = b.add(b.binary<arith::MinUIOp>(b.sub(high, low), size),
+                       b.like(size, less.negated));
+    kept = b.select(b.compare(Predicate::sle, low, high), b.min(kept, room),
+                    b.like(size, 0));
+  }
+  return b.sub(size, kept);
 }
 
 StridedView::Placement StridedView::placeClamped(const Axis &axis) {
@@ -371,10 +476,15 @@ StridedView::Box StridedView::build(int32_t columns, int32_t rows) {
   Box box;
   SmallVector<Value> extents, strides;
   Value bytes = bounds.evaluate(baseOffset, analysis);
+  Value offset = bounds.evaluate(freeOffset.value_or(0), analysis, &b);
   for (const Axis &axis : axes) {
     auto [coordinate, start, extent] =
         axis.isClamped ? placeClamped(axis) : placeBounded(axis);
     Value stride = bounds.evaluate(axis.stride, analysis);
+    if (axis.isRagged) {
+      coordinate = countMasked(axis);
+      offset = b.sub(offset, b.mul(coordinate, stride));
+    }
     box.coordinates.push_back(b.resize(coordinate, 32));
     extents.push_back(extent);
     bytes = host.add(bytes, host.mul(start, stride));
@@ -383,6 +493,16 @@ StridedView::Box StridedView::build(int32_t columns, int32_t rows) {
     strides.push_back(stride);
     bounds.requireWithin({stride, stride}, 1, kMaxStride);
   }
+  for (int digit = 0; freeOffset && digit < kDigits; ++digit) {
+    int shift = kAlignmentBits + digit * kDigitBits;
+    box.coordinates.push_back(
+        b.resize(b.binary<arith::AndIOp>(
+                     b.binary<arith::ShRUIOp>(offset, b.like(offset, shift)),
+                     b.like(offset, (1 << kDigitBits) - 1)),
+                 32));
+    extents.push_back(host.like(bytes, 1 << kDigitBits));
+    strides.push_back(host.like(bytes, int64_t{1} << shift));
+  }
   if (llvm::any_of(axes, [](const Axis &axis) { return axis.descends; }))
     bounds.require(Predicate::sge, bytes, kLeastBaseOffset);
   Value base = host.createOrFold<PointerCastOp>(
@@ -390,7 +510,7 @@ StridedView::Box StridedView::build(int32_t columns, int32_t rows) {
   base = host.createOrFold<OffsetOp>(
       base, host.div(bytes, host.like(bytes, access.elementBytes())));
   SmallVector<int32_t> sides{columns, rows};
-  sides.resize(axes.size(), 1);
+  sides.resize(extents.size(), 1);
   requireAtLaunch(
       host, access.op->getLoc(), bounds.condition(),
       "the coordinates, extents and strides of this access to suit TMA");

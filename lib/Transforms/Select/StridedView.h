@@ -6,10 +6,15 @@
 //     view      base a, extents [K, M], row stride s, box at [k, top]
 //
 // The tile's axes come first, and scalar terms of the address may add more. A
-// mask's upper bounds become the array's extents. The launcher checks that
-// coordinates stay in range, except along an axis that the mask bounds on both
-// sides. There the array's edges do what the mask did, so the coordinate may be
-// anything, such as an index that was read from memory.
+// mask's upper bounds become the array's extents, and the launcher checks that
+// coordinates stay in range. It cannot if they come from memory, and the kernel
+// then has three means:
+//
+//  - Along an axis that the mask bounds on both sides, the array's edges do
+//    what the mask did, so the coordinate may be anything.
+//  - Along a ragged axis, whose end only the kernel knows, the array is as long
+//    as the tile. The box starts so far in that the masked part hangs over.
+//  - Any other offset is spelled in two more axes, like a number in two digits.
 
 #ifndef TILE_TRANSFORMS_STRIDEDVIEW_H
 #define TILE_TRANSFORMS_STRIDEDVIEW_H
@@ -54,6 +59,8 @@ private:
     Polynomial coordinate;
     /// The mask keeps `coordinate + index` below each of these.
     llvm::SmallVector<Polynomial, 1> extents = {};
+    /// The comparisons that those come from.
+    llvm::SmallVector<AtomId, 1> ends = {};
     /// It also keeps each of these, plus the index, from being negative.
     llvm::SmallVector<Polynomial, 1> floors = {};
     /// What it compares, at the first index, and the least width of that.
@@ -63,6 +70,8 @@ private:
     bool descends = false;
     /// Whether the host cannot bound the coordinate, so that the kernel must.
     bool isClamped = false;
+    /// Whether `ends` give no extent that the host can compute.
+    bool isRagged = false;
 
     /// Whether the mask does at both ends what the view's edges do.
     bool isTwoSided() const {
@@ -76,8 +85,13 @@ private:
   Polynomial unguarded(const Polynomial &form);
   Polynomial unplaced() const;
   std::pair<Axis *, bool> findAxis(const Polynomial &excess);
-  bool readBound(const Atom &less);
+  bool readBound(AtomId id);
   bool readMask();
+  bool isAligned(const Polynomial &bytes) const;
+  bool areScalars(const Polynomial &form) const;
+  bool canBound(const Polynomial &form);
+  void settleRaggedness(Axis &axis);
+  llvm::StringRef checkRagged(const Axis &axis);
   bool isNeverCutBelow(const Axis &axis);
   llvm::StringRef checkBounds(Axis &axis);
   llvm::StringRef placeTerm(const Term &term);
@@ -88,6 +102,7 @@ private:
   };
   Placement placeBounded(const Axis &axis);
   Placement placeClamped(const Axis &axis);
+  mlir::Value countMasked(const Axis &axis);
 
   Access access;
   unsigned inner;
@@ -101,6 +116,8 @@ private:
   llvm::SmallVector<Condition> conditions;
   mlir::Value pointer;
   Polynomial baseOffset;
+  /// The bytes by which the kernel moves the box, if no axes account for them.
+  std::optional<Polynomial> freeOffset;
 };
 
 } // namespace tile

@@ -4,7 +4,8 @@
 // pass that moves, repeats or delays an access, or makes it asynchronous, asks
 // here whether anything could tell. The answer comes from three things:
 //
-//  1. Effects. Two reads never depend on each other. Everything depends on an
+//  1. Effects. Two reads never depend on each other, and nor do two atomic
+//     additions of f32 whose results are unused. Everything depends on an
 //     earlier acquire, and a release depends on everything before it.
 //  2. Facts. Accesses through parameters that are disjoint never meet.
 //  3. Index forms. Accesses through one address may still touch different
@@ -69,8 +70,9 @@ public:
   Found findLater(Operation *op, Operation *scope);
   /// One that keeps `op` from being in flight until `end`, an op of its block.
   Found findBefore(Operation *op, Operation *end);
-  /// A write of any program that may change what `load` reads. Without one, the
-  /// load gives the same value whenever and wherever it is repeated.
+  /// A write of any program that may change what `load` reads, or an acquire
+  /// that may show another kernel's. Without one, the load gives the same value
+  /// whenever and wherever it is repeated.
   Found findWriter(Operation *load);
   /// Visits every dependence within `scope`, in quadratic time.
   void forEach(Operation *scope,
@@ -91,6 +93,9 @@ private:
   IndexAnalysis indices;
   llvm::DenseMap<mlir::Value, llvm::SmallVector<mlir::Value, 1>> roots;
 };
+
+/// Whether `op` atomically adds f32, and nothing looks at the old values.
+bool onlyAdds(mlir::Operation *op);
 
 /// An address as a scalar pointer, with no promises on it, and an offset in
 /// bytes. If there is no such pointer, it is null and the offset is all.

@@ -5,6 +5,7 @@
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -61,6 +62,8 @@ static LLVM::LoopAnnotationAttr forbidUnrolling(Thread &t) {
 }
 
 static void lower(Thread &t, scf::ForOp loop) {
+  // The function of a map or a reduction is lowered anew for each element.
+  llvm::SaveAndRestore scope(t.reciprocals);
   prepareDivisions(t, loop);
   Value lower = t.get(loop.getLowerBound()),
         upper = t.get(loop.getUpperBound()), step = t.get(loop.getStep());

@@ -56,8 +56,9 @@ mlir::Value isAccessed(Thread &t, const Access &access, unsigned reg);
 Values loadRegisters(Thread &t, const Access &access, mlir::Value other,
                      const llvm::Twine &opcode, mlir::Value predicate = {});
 
-/// Before `loop`, finds the reciprocal of each unchanging divisor that a branch
-/// in the loop divides by. ptxas does that itself only outside branches.
+/// Before `loop`, finds the reciprocal of each unchanging divisor that an inner
+/// region, such as a branch, divides by. ptxas does that itself only in the
+/// loop's own body.
 void prepareDivisions(Thread &t, mlir::scf::ForOp loop);
 /// What `op`, a division or a remainder, gives for one pair of elements.
 mlir::Value divideIntegers(Thread &t, mlir::Operation *op, mlir::Value a,

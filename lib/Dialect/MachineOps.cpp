@@ -19,6 +19,10 @@ SharedType tile::getBufferType(RingOp ring, unsigned buffer) {
   return cast<SharedType>(cast<TypeAttr>(ring.getBuffers()[buffer]).getValue());
 }
 
+unsigned tile::getSpan(ViewStoreOp store) {
+  return getSpan(store.getMap().getDefiningOp<TensorMapOp>());
+}
+
 unsigned tile::getSpan(TensorMapOp map) {
   return map.getBox()[0] *
          getElementBytes(map.getBase().getType().getPointee());

@@ -88,3 +88,77 @@ def test_what_fits_with_one_stage_fits_with_more(tile_opt, tmp_path, seed):
     words += [f"-DHELD={dice.random() < 0.5}", "--signature=*f16:16,*f16:16,*f32:16,i32"]
     for stages in 1, 4:
         assert "llvm.func" in tile_opt(*words, f"--num-stages={stages}").stdout
+
+
+SEQUENCE = """
+def product(a, b, step, M, K, IS_COMPUTED):
+    rows = program_id(0) * M + arange(0, M)[:, None]
+    left = load(a + rows * 1024 + step * K + arange(0, K)[None, :])
+    right = load(b + step * K * 128 + cells(K, 128))
+    return dot(left, -right if IS_COMPUTED else right)
+
+@kernel(grid=2, num_warps=4)
+def k(a: restrict[f16], b: restrict[f16], c: restrict[f32], steps, BEFORE: const, INSIDE: const,
+      AFTER: const):
+    total = zeros((64, 128), f32)
+    for index, factors in enumerate(BEFORE):
+        total = total * 2 + product(a, b, index, 64, *factors)
+    for step in range(steps):
+        total += product(a, b, step, 64, *INSIDE)
+    factor = 1.0
+    for index, factors in enumerate(AFTER):
+        factor *= product(a, b, index + 2, 64, *factors)
+    store(c + program_id(0) * 64 * 128 + cells(64, 128), total + factor)
+"""
+
+
+def draw_sequence(seed):
+    dice = random.Random(seed)
+    before, (inside,), after = (
+        tuple((dice.choice([64, 128, 256, 256]), dice.random() < 0.4) for _ in range(count))
+        for count in (dice.randint(0, 2), 1, dice.randint(0, 2))
+    )
+    return before, inside, after
+
+
+@pytest.mark.parametrize(
+    ("before", "inside", "after"),
+    [
+        ((), (128, False), ((256, True), (128, True))),
+        (((256, False), (256, False)), (64, True), ()),
+        *map(draw_sequence, range(4)),
+    ],
+)
+def test_products_overlap_only_where_there_is_room(run, before, inside, after):
+    a, b = (
+        np.float16(rng.integers(-1, 2, (128, 1024))),
+        np.float16(rng.integers(-1, 2, (1024, 128))),
+    )
+    c = np.zeros((128, 128), np.float32)
+    run(CELLS + SEQUENCE, a=a, b=b, c=c, steps=3, BEFORE=before, INSIDE=inside, AFTER=after)
+
+    def product(step, depth, is_negated):
+        part = slice(step * depth, (step + 1) * depth)
+        return np.float32(a[:, part]) @ np.float32(b[part]) * (-1 if is_negated else 1)
+
+    want = sum(product(step, *inside) for step in range(3))
+    want += sum(product(i, *own) * 2 ** (len(before) - 1 - i) for i, own in enumerate(before))
+    want += np.prod([product(i + 2, *own) for i, own in enumerate(after)], axis=0)
+    np.testing.assert_array_equal(c, want)
+
+
+def test_a_shared_ring_has_the_most_slots_and_the_most_tiles(run):
+    source = """
+@kernel(grid=1, num_warps=8)
+def k(a: restrict[f16], b: restrict[f16], c: restrict[f32], steps):
+    at = program_id(0) * 128 * 768 + arange(0, 128)[:, None] * 768 + arange(0, 192)[None, :]
+    total, held = zeros((128, 128), f32), load(b + cells(192, 128))
+    for step in range(steps):
+        total = dot(load(a + at + step * 192), held, total)
+    total = dot(load(a + at + 576), load(b + 192 * 128 + cells(192, 128)), total)
+    store(c + program_id(0) * 128 * 128 + cells(128, 128), total)
+"""
+    a, b = rng.integers(-1, 2, (128, 768)), rng.integers(-1, 2, (384, 128))
+    c = np.zeros((128, 128), np.float32)
+    run(CELLS + source, a=np.float16(a), b=np.float16(b), c=c, steps=3)
+    np.testing.assert_array_equal(c, a @ b[np.r_[:192, :192, :192, 192:384]])

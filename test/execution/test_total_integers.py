@@ -117,6 +117,27 @@ def test_a_mask_on_the_divisor_is_kept(run, operator):
     np.testing.assert_array_equal(out, np.where(y != 0, want, -1))
 
 
+@pytest.mark.parametrize("count", [200, 256])
+def test_each_element_has_its_own_divisor_in_a_loop(run, count):
+    source = """
+    def divide(a, d, n):
+        total = 0
+        for i in range(n):
+            if i != 1:
+                total += (a + i) // d
+        return total
+
+    @kernel(grid=1)
+    def k(x, y, out, n, COUNT: const):
+        at = arange(0, COUNT)
+        store(out + at, map_elementwise(divide, load(x + at), load(y + at), n))
+    """
+    x, y = np.random.default_rng(0).integers(1, [[9999], [99]], (2, count), np.int32)
+    out = np.zeros_like(x)
+    run(source, x=x, y=y, out=out, n=3, COUNT=count)
+    np.testing.assert_array_equal(out, x // y + (x + 2) // y)
+
+
 @pytest.mark.parametrize("dtype", [np.int32, np.uint32])
 def test_a_division_in_a_branch_of_a_loop(run, dtype):
     """The reciprocal is found once, before the loop."""

@@ -82,6 +82,7 @@ SharedType getBufferType(RingOp ring, unsigned buffer);
 /// The bytes of one row of a box. A box of several rows is swizzled in this
 /// span.
 unsigned getSpan(TensorMapOp map);
+unsigned getSpan(ViewStoreOp store);
 
 /// Whether `root`, or an op inside it, passes `test`.
 bool contains(mlir::Operation *root,

@@ -62,7 +62,7 @@ int64_t getSharedBytes(Operation *op) {
     return getBufferOffset(ring, ring.getBuffers().size());
   if (auto store = dyn_cast<ViewStoreOp>(op))
     return int64_t{store.getSlots()} * getNumWarps(op) * kWarpRows *
-           getSpan(store.getMap().getDefiningOp<TensorMapOp>());
+           getSpan(store);
   if (auto histogram = dyn_cast<HistogramOp>(op))
     return 4 * getLayout(histogram).reach(histogram.getType().getShape(), 0);
   std::optional<Exchange> exchange = getExchange(op);

@@ -24,9 +24,9 @@ static bool fitInOneRing(const Fetch &a, const Fetch &b) {
   });
 }
 
-/// Moves the tiles of `guest` to the slot of `host`, if they are vectors that
-/// are done with no later. A slot of their own would cost more than reading
-/// them.
+/// Moves the tiles of `guest` to the slot of `host`, if they are small, as
+/// vectors are, and are done with no later. A slot of their own would cost more
+/// than reading them.
 static bool join(Fetch &host, const Fetch &guest) {
   constexpr int64_t kMostBytes = 1024;
   if (host.firstUse->getBlock() != guest.firstUse->getBlock() ||

@@ -27,12 +27,16 @@ static int64_t getLeastSlots(const Fetch &fetch) {
              : 1;
 }
 
+/// A ring has the most slots, and the most tiles, that any of its fetches
+/// needs.
 static int64_t getProducerBytes(ArrayRef<Fetch> fetches) {
-  SmallVector<int64_t> rings(fetches.size());
+  SmallVector<int64_t> slots(fetches.size()), rings(fetches.size());
+  for (const Fetch &fetch : fetches)
+    slots[fetch.ring] = std::max(slots[fetch.ring], getLeastSlots(fetch));
   for (const Fetch &fetch : fetches) {
-    int64_t slots = getLeastSlots(fetch), bytes = slots * kSlotBarrierBytes;
+    int64_t bytes = slots[fetch.ring] * kSlotBarrierBytes;
     for (Value tile : fetch.tiles)
-      bytes += getRingBytes(tile, slots);
+      bytes += getRingBytes(tile, slots[fetch.ring]);
     rings[fetch.ring] = std::max(rings[fetch.ring], bytes);
   }
   return llvm::sum_of(rings);
@@ -54,7 +58,7 @@ SharedBudget::SharedBudget(func::FuncOp kernel, ArrayRef<ShareOp> planned)
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
     int64_t bytes = 0;
     if (auto store = dyn_cast<ViewStoreOp>(op)) {
-      int64_t span = getSpan(store.getMap().getDefiningOp<TensorMapOp>());
+      int64_t span = getSpan(store);
       room -= getStoreBytes(span);
       storeSpans.insert(span);
     } else if (auto share = dyn_cast<ShareOp>(op);
@@ -102,6 +106,32 @@ bool SharedBudget::grantRing(scf::ForOp loop, ArrayRef<ShareOp> shares) {
   for (auto [op, bytes] : before)
     buffers[op].bytes = bytes;
   return false;
+}
+
+/// Puts a block's ops in `order`, and returns the order that they had.
+static SmallVector<Operation *> arrange(ArrayRef<Operation *> order) {
+  Block *block = order.front()->getBlock();
+  SmallVector<Operation *> before(
+      llvm::make_pointer_range(block->without_terminator()));
+  for (Operation *op : order)
+    op->moveBefore(block->getTerminator());
+  return before;
+}
+
+bool SharedBudget::grantOrder(ArrayRef<Operation *> order) {
+  orders.emplace_back(order);
+  auto sources = llvm::map_to_vector(orders, arrange);
+  SharedBudget changed(getKernel(order.front()));
+  llvm::for_each(sources, arrange);
+  for (auto &[op, buffer] : changed.buffers)
+    buffer.bytes = buffers[op].bytes;
+  if (!changed.fits()) {
+    orders.pop_back();
+    return false;
+  }
+  buffers = std::move(changed.buffers);
+  room = changed.room;
+  return true;
 }
 
 } // namespace tile

@@ -25,6 +25,9 @@ public:
   /// Moves `shares` to the ring that `loop` fills for itself, if all still
   /// fits.
   bool grantRing(mlir::scf::ForOp loop, llvm::ArrayRef<ShareOp> shares);
+  /// Counts a loop's body as running in `order`, if all still fits. Products
+  /// that overlap cannot reuse each other's memory.
+  bool grantOrder(llvm::ArrayRef<mlir::Operation *> order);
 
 private:
   struct Buffer {
@@ -34,6 +37,8 @@ private:
   /// By the op that owns each, in the order in which they start. A loop's
   /// buffer is its ring.
   llvm::MapVector<mlir::Operation *, Buffer> buffers;
+  /// Granted, but not yet in the IR.
+  llvm::SmallVector<llvm::SmallVector<mlir::Operation *>> orders;
   unsigned warps;
   llvm::SmallDenseSet<int64_t> storeSpans;
   /// The bytes that remain beside TMA's buffers, which are always in use.

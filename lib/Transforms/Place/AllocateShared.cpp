@@ -88,10 +88,6 @@ static void dropIdleSlots(func::FuncOp kernel, bool remarks) {
   });
 }
 
-static unsigned getBoxSpan(ViewStoreOp store) {
-  return getSpan(store.getMap().getDefiningOp<TensorMapOp>());
-}
-
 /// Of a ring or a view store.
 static int64_t getSlots(Operation *op) {
   return op->getAttrOfType<IntegerAttr>("slots").getInt();
@@ -236,7 +232,7 @@ struct AllocateShared : impl::AllocateSharedBase<AllocateShared> {
       auto store = dyn_cast<ViewStoreOp>(op);
       if (store) {
         ViewStoreOp first =
-            firstStores.try_emplace(getBoxSpan(store), store).first->second;
+            firstStores.try_emplace(getSpan(store), store).first->second;
         first.setSlots(std::max(first.getSlots(), store.getSlots()));
         if (first != store)
           return;
@@ -278,7 +274,7 @@ struct AllocateShared : impl::AllocateSharedBase<AllocateShared> {
     // uses the same boxes in each of them, and waits for those before it writes
     // again.
     kernel.walk([&](ViewStoreOp store) {
-      ViewStoreOp first = firstStores.at(getBoxSpan(store));
+      ViewStoreOp first = firstStores.at(getSpan(store));
       store.setSlots(first.getSlots());
       store->setAttr(attr::kOffset, first->getAttr(attr::kOffset));
     });

@@ -9,8 +9,8 @@
 //     them. Or, if the products only accumulate, their waits run a trip late.
 //  3. The staged loads join the ring.
 //  4. If rule 2 did not apply, each product moves up the body as far as its
-//     operands allow, and each wait down to the first use of its result. Two
-//     warpgroups that share a tile take turns.
+//     operands allow, and each wait down to the first use of its result, if
+//     the budget allows that too. Two warpgroups that share a tile take turns.
 //  5. Other small loads are made a trip early, into registers.
 //  6. A persistent program's store runs during the next program.
 //
@@ -59,6 +59,7 @@ private:
   bool endsFirst(MmaWaitOp a, MmaWaitOp b);
   void sinkWaits();
   void planTurns();
+  void overlapProducts();
   void loadNext();
   void delayStore();
   void explainSchedule();
@@ -229,8 +230,7 @@ void Solver::requireIteration() {
 }
 
 /// Whether a product may be in flight during `op`. ptxas serialises products
-/// around a call, and it implements division by a call. A new shared tile is
-/// left to the caller, since it cannot reuse the memory that the product reads.
+/// around a call, and it implements division by a call.
 static bool mayRunInFlight(Operation *op) {
   if (isa<ExternOp, AsmOp, MmaWaitOp, arith::DivFOp, arith::RemFOp,
           arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
@@ -306,9 +306,8 @@ void Solver::sinkWaits() {
     for (; stop != schedule.order.end(); ++stop) {
       Operation *op = *stop;
       auto other = dyn_cast<MmaWaitOp>(op);
-      if (!(isFromRing(op) || mayRunInFlight(op) ||
-            (other && endsFirst(other, wait)) ||
-            (isa<ShareOp>(op) && hasViews())) ||
+      if (!(isa<ShareOp>(op) || mayRunInFlight(op) ||
+            (other && endsFirst(other, wait))) ||
           llvm::is_contained(op->getOperands(), wait.getResult()) ||
           (kept && !hasRoom(op, kept)))
         break;
@@ -331,6 +330,15 @@ void Solver::planTurns() {
                         !contains(loop, [](Operation *op) {
                           return op->hasAttr(attr::kPartialDepth);
                         });
+}
+
+void Solver::overlapProducts() {
+  SmallVector<Operation *> source = schedule.order;
+  hoistProducts();
+  sinkWaits();
+  if (schedule.order != source && !budget.grantOrder(schedule.order))
+    schedule.order = source;
+  planTurns();
 }
 
 void Solver::loadNext() {
@@ -410,11 +418,8 @@ void Solver::solve() {
   fillRing(/*isForProducts=*/true);
   bool isOverlapped = delaySecondProduct() || delayWaits();
   fillRing(/*isForProducts=*/false);
-  if (!isOverlapped) {
-    hoistProducts();
-    sinkWaits();
-    planTurns();
-  }
+  if (!isOverlapped)
+    overlapProducts();
   loadNext();
   if (loop->hasAttr(attr::kPersistent))
     delayStore();

@@ -1,7 +1,8 @@
 // One walk tries both operands of each sum, the left one first. A
 // multiplication becomes an fma, with one input negated if the sum subtracts. A
 // dot that starts from zero moves down to the sum, and takes the other operand
-// as its `acc`. Two constant factors become one where that is exact.
+// as its `acc`. Two constant factors become one where only a subnormal can
+// tell.
 
 #include "../Common/TileBuilder.h"
 #include "../Common/Uses.h"
@@ -45,7 +46,8 @@ static Value fuse(Operation *sum, unsigned side, bool mayRoundOnce) {
 }
 
 /// Makes `x * a * b` one multiplication, if `a` is a power of two below 1. That
-/// skips a rounding only where `x * a` is subnormal.
+/// skips a rounding only where `x * a` is subnormal. A large `b` would magnify
+/// the difference, and is how programs round to a coarser format on purpose.
 static void mergeFactors(arith::MulFOp outer) {
   auto inner = outer.getLhs().getDefiningOp<arith::MulFOp>();
   APFloat a(0.0), b(0.0);
@@ -53,7 +55,7 @@ static void mergeFactors(arith::MulFOp outer) {
       !matchPattern(inner.getRhs(), m_ConstantFloat(&a)) ||
       !matchPattern(outer.getRhs(), m_ConstantFloat(&b)) || !a.isNormal() ||
       a.getExactLog2() == INT_MIN || a.getExactLog2() >= 0 ||
-      !(a * b).isNormal())
+      !(a * b).isNormal() || ilogb(b) > 0)
     return;
   TileBuilder builder(outer);
   Value both = arith::ConstantOp::create(

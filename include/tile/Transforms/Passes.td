@@ -135,7 +135,8 @@ def FuseArithmetic : Tile_Pass<"fuse-arithmetic"> {
     also turns `dot(a, b) + c` into a dot that accumulates into `c`. In both cases the
     product must be in the same block as the sum, and have no other use. For a dot of 8-bit
     floats, `c` is kept out of the short accumulator, so that it loses no precision.
-    Two constant factors become one if the first is a power of two below 1.
+    Two constant factors become one if the first is a power of two below 1, and the second
+    is below 2.
 
     The pass expects common subexpressions to be merged. Nothing later fuses, so the IR that
     it leaves shows where each result is rounded.

@@ -12,7 +12,7 @@ from . import ROOT, report
 RESULTS = ROOT / "bench" / "results"
 SUITES = {
     "gpu": "the examples beside Triton and the vendor's library, and the cost of a launch",
-    "libraries": "the kernels of liger-kernel and flash-linear-attention, under both compilers",
+    "libraries": "other projects' kernels, unchanged, under both compilers",
     "training": "a training step of three models under torch.compile, with both compilers",
     "host": "compile time, its growth, and the simulator; needs no GPU",
 }

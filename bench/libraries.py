@@ -22,13 +22,16 @@ from . import ROOT
 JOBS = {
     "fla": ["GLA", "delta rule", "gated delta rule", "linear attention", "attention", "HGRN"],
     "liger_kernel": ["RMSNorm", "LayerNorm", "SwiGLU", "GeGLU", "RoPE", "cross-entropy"],
+    "torch": ["FlexAttention, causal", "FlexAttention, window"],
+    "vllm": ["AWQ", "fp8 MoE"],
+    "fused_attention": ["tutorial"],
 }
 
 
 def measure(selected: Callable[[str], bool]) -> dict[str, Any]:
     installed = [package for package in JOBS if importlib.util.find_spec(package)]
     if not installed:
-        raise SystemExit("bench: error: install liger-kernel or flash-linear-attention")
+        raise SystemExit("bench: error: install PyTorch, and the libraries to compare")
     jobs = [job for package in installed for job in JOBS[package] if selected(f"{package} {job}")]
     if not jobs:
         return {}

@@ -1,4 +1,4 @@
-"""A Triton program for `libraries`: training steps of liger-kernel and flash-linear-attention.
+"""A Triton program for `libraries`: it calls other projects' kernels, unchanged.
 
 It runs the jobs that its arguments name, once standard input has ended.
 """
@@ -18,6 +18,7 @@ import triton
 
 from . import timing
 from .layers import make_layers
+from .serving import VLLM
 
 BATCH, TOKENS, HEADS, DEPTH = 2, 4096, 16, 128
 LIGER = make_layers(BATCH * TOKENS, 4096, 14336, DEPTH, 128256, torch.bfloat16, "cuda")
@@ -65,6 +66,44 @@ FLA: dict[str, Callable[[], None]] = {
 }
 
 
+def train_layer(name: str) -> None:
+    LIGER[name]().train()
+
+
+def attend(attention: Callable[..., torch.Tensor], depth: int, dtype: torch.dtype) -> None:
+    shape = 4, HEADS, TOKENS, depth
+    out = attention(
+        *(torch.randn(shape, dtype=dtype, device="cuda").requires_grad_() for _ in "qkv")
+    )
+    out.backward(torch.randn_like(out))
+
+
+def flex(window: int, depth: int) -> None:
+    module = importlib.import_module("torch.nn.attention.flex_attention")
+
+    def sees(batch: Any, head: Any, query: Any, key: Any) -> Any:
+        return (key <= query) & (query - key < window)
+
+    blocks = module.create_block_mask(sees, None, None, TOKENS, TOKENS)
+    compiled = torch.compile(module.flex_attention, dynamic=False)
+    attend(partial(compiled, block_mask=blocks), depth, torch.bfloat16)
+
+
+def tutorial() -> None:
+    attention = importlib.import_module("fused_attention").attention
+    attend(lambda q, k, v: attention(q, k, v, True, DEPTH**-0.5, False), DEPTH, torch.float16)
+
+
+JOBS: dict[str, Callable[[], None]] = {
+    **FLA,
+    **VLLM,
+    **{name: partial(train_layer, name) for name in LIGER},
+    "FlexAttention, causal": partial(flex, TOKENS, 128),
+    "FlexAttention, window": partial(flex, 1024, 64),
+    "tutorial": tutorial,
+}
+
+
 def take_one_configuration() -> None:
     """Tuning takes minutes. Each tuner gets the first that fits, from the middle of its list."""
     prune = triton.runtime.Autotuner.prune_configs
@@ -85,14 +124,15 @@ def take_one_configuration() -> None:
 
 def main(jobs: list[str]) -> None:
     take_one_configuration()
-    for package in {"fla.ops" if job in FLA else "liger_kernel.ops" for job in jobs}:
-        importlib.import_module(package)
+    for package, own in ("fla.ops", FLA), ("liger_kernel.ops", LIGER):
+        if own.keys() & jobs:
+            importlib.import_module(package)
     sys.stdin.read()
     failed = []
     for job in jobs:
         torch.manual_seed(0)
         try:
-            FLA[job]() if job in FLA else LIGER[job]().train()
+            JOBS[job]()
         except Exception:
             traceback.print_exc()
             failed.append(job)

@@ -17,9 +17,20 @@ _HEADLINES = {
     "matmul bf16 4096x4096x4096": r"matmul bf16 4096x4096x4096",
     "matmul bf16 4000x5000x3000": r"matmul bf16 4000x5000x3000",
     "matmul f32 4096x4096x4096": r"matmul f32 4096x4096x4096",
-    "attention, head size 128": r"attention .*x128",
-    "attention, head size 72": r"attention .*x72",
+    "attention, head size 128": r"attention bf16 .*x128",
+    "attention, head size 72": r"attention bf16 .*x72",
+    "attention's backward pass, at worst": r"attention backward .*",
+    "block-scaled fp8, at worst": r"block-scaled fp8 .*",
+    "mixture of experts, at worst": r"MoE .*",
+    "4-bit weights, over bf16": r"4-bit weights .*",
     "fill, gather and popcount, at worst": r"(fill|gather|popcount) .*",
+}
+_KERNELS = {
+    "FlexAttention forward, at worst": r"triton_tem_fused_flex_attention_\d+",
+    "FlexAttention backward, at worst": r"triton_tem_fused_flex_attention_backward_\d+",
+    "the backward pass of Triton's attention tutorial": r"_attn_bwd",
+    "vLLM's AWQ, at worst": r"awq_gemm_kernel",
+    "vLLM's fp8 mixture of experts": r"fused_moe_kernel",
 }
 _PACKAGES = {"fla": "flash-linear-attention", "liger_kernel": "liger-kernel"}
 
@@ -188,12 +199,18 @@ def _headlines(gpu: Results, libraries: Results, host: Results) -> str:
 
     def least(pattern: str, peer: str) -> str:
         rows = [row for name, row in gpu["workloads"].items() if re.fullmatch(pattern, name)]
+        if not any(_took_part(row, peer) for row in rows):
+            return ""
         return _ratio(min(_speed_up(row, peer) or 0 for row in rows) or None)
 
     rows = [
         [label, card(gpu), least(pattern, "library"), least(pattern, "triton")]
         for label, pattern in _HEADLINES.items()
     ]
+    for label, pattern in _KERNELS.items():
+        if own := [row for row in libraries["launches"] if re.fullmatch(pattern, row["kernel"])]:
+            worst = min(_launch_speed_up(row) or 0 for row in own)
+            rows.append([label, card(libraries), "", _ratio(worst or None)])
     for library, package in _PACKAGES.items():
         own = [row for row in libraries["launches"] if row["library"] == library]
         if ratios := [*filter(None, map(_launch_speed_up, own))]:

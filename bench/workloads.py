@@ -171,7 +171,7 @@ IEEE: list[Config] = [
 ]
 TF32: list[Config] = [(128, 256, 32, 8, 3), (128, 128, 32, 4, 4), (128, 128, 32, 8, 3)]
 # BM, BN, warps, stages
-FP8_LARGE: list[Config] = [(128, 128, 8, 4), (128, 128, 8, 5), (64, 128, 4, 4), (128, 64, 4, 4)]
+FP8_LARGE: list[Config] = [(128, 128, 8, 4), (128, 128, 8, 5), (64, 128, 4, 4)]
 FP8_SMALL: list[Config] = [(64, 32, 4, 8), (64, 32, 4, 16), (64, 16, 4, 8), (32, 32, 4, 8)]
 
 
@@ -313,8 +313,8 @@ def attention_backward(
     backend = SDPBackend.CUDNN_ATTENTION if q.is_cuda else SDPBackend.MATH
     library = backward_of(backend, dout, q, k, v)
     work = (5 if causal else 10) * q.numel() * length
-    configs: list[Config] = [(64, 128, 8, 3), (64, 128, 8, 2), (32, 128, 8, 4), (64, 64, 4, 2)]
-    configs += [(128, 128, 8, 2), (96, 128, 8, 3)] if depth <= 64 else []
+    configs: list[Config] = [(64, 128, 8, 3), (64, 128, 8, 2)]
+    configs += [(96, 128, 8, 3)] if depth <= 64 else []
     launches: Launches = {"tilec": launch}
     return Workload(
         work, "TFLOP/s", gradients, expected, 1e-2, library, configs, launches,
@@ -359,7 +359,7 @@ def moe(device: str, groups: int, rows: int, n: int, k: int, is_even: bool) -> W
         order, experts = integers(blocks * bm), integers(blocks)
         if device != "meta":
             example("moe", "sort_choices")(choices, order, experts, count, blocks, groups, bm)
-        args = x, w, order, experts, out, count, blocks, groups, n, k, top_k, bm, bn, bk
+        args = x, w, order, experts, out, count, blocks, n, k, top_k, bm, bn, bk
         return Launch(example("moe"), None, *args, num_warps=warps, num_stages=stages)
 
     def expected() -> Tensor:
@@ -390,7 +390,7 @@ def matmul_w4(device: str, m: int, n: int, k: int) -> Workload:
         return Launch(example("matmul_w4"), None, *args, num_warps=warps, num_stages=stages)
 
     library, expected = partial(F.linear, a, w.to(a.dtype)), lambda: a.double() @ w.double().T
-    configs: list[Config] = [(64, 4, 8), (64, 4, 4), (64, 4, 12), (32, 2, 8), (32, 4, 8)]
+    configs: list[Config] = [(64, 4, 8), (32, 2, 8), (32, 4, 8)]
     launches: Launches = {"tilec": launch}
     work = 2 * m * n * k
     return Workload(work, "TFLOP/s", out, expected, 5e-3, library, configs, launches, library)

@@ -115,8 +115,8 @@ def test_moe(run, examples, rng, groups, top_k, n, k):
     x, w = bf16(rng.standard_normal((count // top_k, k))), bf16(rng.standard_normal((e, n, k)))
     blocks, out = count // 128 + e, bf16(unwritten(count, n))
     order, experts = np.full(blocks * 128, -9, np.int32), np.full(blocks, -9, np.int32)
-    plan = dict(order=order, experts=experts, count=count, blocks=blocks, E=e)
-    run(file, kernel="sort_choices", choices=choices, STEP=128, **plan)
+    plan = dict(order=order, experts=experts, count=count, blocks=blocks)
+    run(file, kernel="sort_choices", choices=choices, E=e, STEP=128, **plan)
     used = [expert for expert, size in enumerate(groups) for _ in range(0, size, 128)]
     assert experts.tolist() == used + [-1] * (blocks - len(used))
 

@@ -59,7 +59,7 @@ def test_ptxas_neither_spills_nor_serialises(tile_opt, example, arch):
         ("matmul_fp8", "-DBN=128", 3),
         ("matmul_fp8", "-DBM=64 -DBN=32 --num-warps=4 --num-stages=8", 3),
         ("moe", "-DBN=256", 1),
-        ("matmul_w4", "", 6),
+        ("matmul_w4", "-DBN=64 --num-warps=4", 6),
     ],
 )
 def test_nor_with_wgmma_and_tma_on_aligned_arrays(tile_opt, example, flags, produced):

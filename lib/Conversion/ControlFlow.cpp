@@ -35,6 +35,19 @@ static bool testsNextVariable(Thread &t, scf::ForOp loop) {
          t.indices.rangeOf(loop.getLowerBound()).low >= 0;
 }
 
+static bool isOffset(Value value) {
+  return llvm::any_of(value.getUsers(), [](Operation *user) {
+    return isa<OffsetOp>(user) ||
+           (isa<SplatOp>(user) && isOffset(user->getResult(0)));
+  });
+}
+
+/// Whether the variable is itself an offset, and goes up by 1. It then stops at
+/// the upper bound, and so cannot wrap.
+static bool stepsThroughArray(scf::ForOp loop) {
+  return isOneInteger(loop.getStep()) && isOffset(loop.getInductionVar());
+}
+
 /// To unroll a loop with a constant step, ptxas compares the distance left with
 /// a multiple of the step, and miscounts if either overflows.
 static bool mayMisleadUnrolling(Thread &t, scf::ForOp loop) {
@@ -89,11 +102,16 @@ static void lower(Thread &t, scf::ForOp loop) {
   t.set(loop.getInductionVar(), {variable});
   enter(t, body, loop.getRegionIterArgs(), 1);
   t.lowerBlock(*loop.getBody());
-  Value goesOn = testsNextVariable(t, loop)
-                     ? t.compare(Compare::ult, t.add(variable, step), upper)
-                     : t.compare(Compare::slt, variable, last);
+  bool testsNext = testsNextVariable(t, loop);
+  // Told that the variable does not wrap, LLVM steps the address with it.
+  Value next = testsNext && stepsThroughArray(loop)
+                   ? LLVM::AddOp::create(t, variable, step,
+                                         LLVM::IntegerOverflowFlags::nsw)
+                   : t.add(variable, step);
+  Value goesOn = testsNext ? t.compare(Compare::ult, next, upper)
+                           : t.compare(Compare::slt, variable, last);
   LLVM::CondBrOp again =
-      branch(goesOn, t.add(variable, step), t.flatten(loop.getYieldedValues()));
+      branch(goesOn, next, t.flatten(loop.getYieldedValues()));
   if (mayMisleadUnrolling(t, loop))
     again.setLoopAnnotationAttr(forbidUnrolling(t));
   enter(t, exit, loop.getResults());

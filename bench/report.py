@@ -22,14 +22,14 @@ _HEADLINES = {
     "attention's backward pass, at worst": r"attention backward .*",
     "block-scaled fp8, at worst": r"block-scaled fp8 .*",
     "mixture of experts, at worst": r"MoE .*",
-    "4-bit weights, over bf16": r"4-bit weights .*",
+    "4-bit weights, against cuBLAS on bf16 weights": r"4-bit weights .*",
     "fill, gather and popcount, at worst": r"(fill|gather|popcount) .*",
 }
 _KERNELS = {
     "FlexAttention forward, at worst": r"triton_tem_fused_flex_attention_\d+",
-    "FlexAttention backward, at worst": r"triton_tem_fused_flex_attention_backward_\d+",
-    "the backward pass of Triton's attention tutorial": r"_attn_bwd",
-    "vLLM's AWQ, at worst": r"awq_gemm_kernel",
+    "FlexAttention's main backward kernel, at worst": r"triton_tem_fused_flex_attention_backward_\d+",
+    "the main backward kernel of Triton's attention tutorial": r"_attn_bwd",
+    "vLLM's 4-bit AWQ product, at worst": r"awq_gemm_kernel",
     "vLLM's fp8 mixture of experts": r"fused_moe_kernel",
 }
 _PACKAGES = {"fla": "flash-linear-attention", "liger_kernel": "liger-kernel"}

@@ -90,6 +90,24 @@ def test_what_fits_with_one_stage_fits_with_more(tile_opt, tmp_path, seed):
         assert "llvm.func" in tile_opt(*words, f"--num-stages={stages}").stdout
 
 
+def test_a_tile_with_two_uses_is_copied_early_only_where_there_is_room(run):
+    source = """
+@kernel(grid=1, num_warps=4)
+def k(a, b, c, steps, K: const):
+    total = zeros((64, 128), f32)
+    for step in range(steps):
+        right = load(b + step * K * 128 + cells(K, 128))
+        total += abs(dot(load(a + step * 64 * K + cells(64, K)), -right))
+        total = dot(load(a + (step + 1) * 64 * K + cells(64, K)), right, total)
+    store(c + cells(64, 128), total)
+"""
+    depth = 320 if run.target == "sm_80" else 384
+    a, b = rng.integers(-1, 2, (3, 64, depth)), rng.integers(-1, 2, (2, depth, 128))
+    c = np.zeros((64, 128), np.float32)
+    run(CELLS + source, a=np.float16(a), b=np.float16(b), c=c, steps=2, K=depth)
+    np.testing.assert_array_equal(c, (abs(a[:2] @ b) + a[1:] @ b).sum(0))
+
+
 SEQUENCE = """
 def product(a, b, step, M, K, IS_COMPUTED):
     rows = program_id(0) * M + arange(0, M)[:, None]

@@ -136,7 +136,7 @@ def FuseArithmetic : Tile_Pass<"fuse-arithmetic"> {
     product must be in the same block as the sum, and have no other use. For a dot of 8-bit
     floats, `c` is kept out of the short accumulator, so that it loses no precision.
     Two constant factors become one if the first is a power of two below 1, and the second
-    is below 2.
+    is below 2 in magnitude.
 
     The pass expects common subexpressions to be merged. Nothing later fuses, so the IR that
     it leaves shows where each result is rounded.

@@ -8,6 +8,7 @@
 // read that copy.
 
 #include "../Common/Resources.h"
+#include "../Common/SharedBudget.h"
 #include "../Common/Uses.h"
 
 #include "tile/Analysis/Layout/SharedMemory.h"
@@ -55,10 +56,15 @@ static SetVector<Operation *> getAddressOps(scf::ForOp loop) {
   return LoopSlice(loop, places).ops;
 }
 
-/// Makes all other users of a load read its copy in shared memory.
+/// Makes all other users of a load read its copy in shared memory, if there is
+/// room to make the copy before them.
 static void readFrom(ShareOp share, LoadOp load) {
-  if (Operation *first = getFirstUse(load); first != share)
+  if (Operation *first = getFirstUse(load); first != share) {
+    Operation *next = share->getNextNode();
     share->moveBefore(first);
+    if (!SharedBudget(getKernel(load)).fits())
+      return share->moveBefore(next);
+  }
   OpBuilder b(share->getNextNode());
   auto copy = UnshareOp::create(b, load.getLoc(), load.getType(), share);
   load.getResult().replaceAllUsesExcept(copy, share);

@@ -27,7 +27,7 @@ _HEADLINES = {
 }
 _KERNELS = {
     "FlexAttention forward, at worst": r"triton_tem_fused_flex_attention_\d+",
-    "FlexAttention's main backward kernel, at worst": r"triton_tem_fused_flex_attention_backward_\d+",
+    "FlexAttention's main backward kernel, at worst": r"triton_tem_fused_flex.*backward_\d+",
     "the main backward kernel of Triton's attention tutorial": r"_attn_bwd",
     "vLLM's 4-bit AWQ product, at worst": r"awq_gemm_kernel",
     "vLLM's fp8 mixture of experts": r"fused_moe_kernel",

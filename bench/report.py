@@ -39,6 +39,7 @@ def update(results: Path, docs: Path) -> None:
     page = docs / "performance.md"
     text = page.read_text()
     suites = {"gpu": _gpu, "libraries": _libraries, "training": _training, "host": _host}
+    suites["survey"] = _survey
     for suite, render in suites.items():
         path = results / f"{suite}.json"
         if not path.exists():
@@ -52,7 +53,7 @@ def update(results: Path, docs: Path) -> None:
 
 
 def update_readme(results: Path, page: Path) -> None:
-    suites = (_read(results / f"{suite}.json") for suite in ("gpu", "libraries", "host"))
+    suites = (_read(results / f"{suite}.json") for suite in ("gpu", "libraries", "survey", "host"))
     page.write_text(_replace(page, page.read_text(), "headlines", _headlines(*suites)))
 
 
@@ -193,7 +194,14 @@ def _host(results: Results) -> Iterator[tuple[str, str]]:
     yield "simulator", _table(["type", "ms"], results["simulator"].items())
 
 
-def _headlines(gpu: Results, libraries: Results, host: Results) -> str:
+def _survey(results: Results) -> Iterator[tuple[str, str]]:
+    counts = [results[key] for key in ("launches", "agree", "timed", "under_0.95")]
+    ratios = [_ratio(results[key]) for key in ("least", "median", "geometric_mean")]
+    heads = "launches", "agree", "timed", "under 0.95", "least speed-up", "median", "geometric mean"
+    yield "survey", _table(heads, [counts + ratios])
+
+
+def _headlines(gpu: Results, libraries: Results, survey: Results, host: Results) -> str:
     def card(results: Results) -> str:
         return str(results["machine"]).removeprefix("NVIDIA ").replace(",", " ").split()[0]
 
@@ -216,6 +224,8 @@ def _headlines(gpu: Results, libraries: Results, host: Results) -> str:
         if ratios := [*filter(None, map(_launch_speed_up, own))]:
             label = f"{package}, geometric mean of {len(ratios)} launches"
             rows.append([label, card(libraries), "", _ratio(statistics.geometric_mean(ratios))])
+    label = f"a survey of six projects, geometric mean of {survey['timed']} launches"
+    rows.append([label, card(survey), "", _ratio(survey["geometric_mean"])])
     table = _table(["workload", "GPU", "speed-up over the vendor's library", "over Triton"], rows)
 
     ratios = [*_compile_speed_ups(host).values()]

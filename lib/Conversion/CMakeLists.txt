@@ -1,8 +1,8 @@
 tile_library(Conversion
   Addresses.cpp Atomics.cpp BitFields.cpp Combining.cpp ControlFlow.cpp Debug.cpp Division.cpp
   Elementwise.cpp Emitter.cpp Exchanges.cpp FloatCasts.cpp GlobalMemory.cpp Indices.cpp InlineAssembly.cpp
-  LeastBlocks.cpp LowerToNVVM.cpp Map.cpp Mma.cpp Ring.cpp Roles.cpp SharedTile.cpp TensorCopies.cpp Thread.cpp Turns.cpp
-  VectorAccess.cpp Wgmma.cpp
+  LeastBlocks.cpp LowerToNVVM.cpp Map.cpp Mma.cpp ProgramIds.cpp Ring.cpp RingCopies.cpp Roles.cpp
+  SharedTile.cpp TensorCopies.cpp Thread.cpp Turns.cpp VectorAccess.cpp Wgmma.cpp
   LINK MLIRLLVMDialect MLIRNVVMDialect)
 add_dependencies(TileConversion TileGenerated)
 target_precompile_headers(TileConversion PRIVATE

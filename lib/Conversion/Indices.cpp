@@ -1,8 +1,7 @@
-// Where a thread is, and the ops that only rename its registers.
+// Constants and indices, and the ops that only rename a thread's registers.
 
 #include "Lowerings.h"
 
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "tile/Dialect/Hints.h"
 
 using namespace mlir;
@@ -47,29 +46,6 @@ static Value makeViewRegister(Thread &t, Operation *op, unsigned reg) {
       value, none);
 }
 
-template <typename X, typename Y, typename Z>
-static Value readAxis(Thread &t, unsigned axis) {
-  if (axis == 0)
-    return X::create(t, t.i32());
-  return axis == 1 ? Value(Y::create(t, t.i32())) : Z::create(t, t.i32());
-}
-
-static Value countPrograms(Thread &t, unsigned axis) {
-  if (t.kernel->hasAttr(attr::kPersistent))
-    return t.function.getArguments().take_back(3)[axis];
-  return readAxis<NVVM::GridDimXOp, NVVM::GridDimYOp, NVVM::GridDimZOp>(t,
-                                                                        axis);
-}
-
-static Value readProgramId(Thread &t, ProgramIdOp op) {
-  Value id = readAxis<NVVM::BlockIdXOp, NVVM::BlockIdYOp, NVVM::BlockIdZOp>(
-      t, op.getAxis());
-  if (int64_t most = getIntAttr(op, attr::kMostPrograms))
-    id.getDefiningOp()->setAttr(
-        "range", LLVM::ConstantRangeAttr::get(t.getContext(), 32, 0, most));
-  return id;
-}
-
 /// The value, less the low bits that are promised to be zero.
 static Value roundDown(Thread &t, MultipleOfOp promise) {
   Value value = t.get(promise.getSource());
@@ -80,11 +56,6 @@ static Value roundDown(Thread &t, MultipleOfOp promise) {
 }
 
 bool lowerIndexOrRearrangement(Thread &t, Operation *op) {
-  if (auto block = dyn_cast<BlockOp>(op)) {
-    t.set(block.getId(), {NVVM::BlockIdXOp::create(t, t.i32())});
-    t.set(block.getCount(), {NVVM::GridDimXOp::create(t, t.i32())});
-    return true;
-  }
   if (auto junk = dyn_cast<JunkOp>(op)) {
     t.unflatten(junk.getResult(), t.flatJunk(junk));
     return true;
@@ -98,12 +69,6 @@ bool lowerIndexOrRearrangement(Thread &t, Operation *op) {
     make = [&t, op](unsigned) { return roundDown(t, cast<MultipleOfOp>(op)); };
   else if (isa<SplatOp, MultipleOfOp, NonNegativeOp>(op))
     make = [&t, op](unsigned) { return t.get(op->getOperand(0)); };
-  else if (auto id = dyn_cast<ProgramIdOp>(op))
-    make = [&t, id](unsigned) { return readProgramId(t, id); };
-  else if (auto count = dyn_cast<NumProgramsOp>(op))
-    make = [&t, axis = count.getAxis()](unsigned) {
-      return countPrograms(t, axis);
-    };
   else if (auto range = dyn_cast<ArangeOp>(op))
     make = [&t, &layout = t.spreadOf(range).layout,
             start = range.getStartAttr().getInt()](unsigned reg) {

@@ -13,6 +13,7 @@
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "tile/Analysis/Layout/Exchange.h"
+#include "tile/Support/Occupancy.h"
 #include "tile/Transforms/Passes.h"
 #include "llvm/BinaryFormat/Dwarf.h"
 
@@ -32,7 +33,8 @@ void Thread::lowerBlock(Block &block) {
       lowerControlFlow, lowerGlobalAccess,
       lowerAtomic,      lowerSharedAccess,
       lowerCombining,   lowerMma,
-      lowerWgmma,       lowerRing,
+      lowerWgmma,       lowerProgramId,
+      lowerRing,        lowerRingCopy,
       lowerTensorCopy,  lowerRoles,
       lowerDebug,       lowerInlineAssembly,
       lowerMap};
@@ -136,11 +138,7 @@ static int64_t countSteps(Operation *op) {
 
 /// ptxas would take all that it is offered, even if no block then fits.
 static void limitRegisters(Thread &t, unsigned limit) {
-  constexpr unsigned kBlockRegisters = 65536;
-  unsigned room =
-      kBlockRegisters /
-      llvm::alignTo<kWarpSize * kWarpgroupWarps>(getNumThreads(t.kernel)) / 8 *
-      8;
+  unsigned room = getMostRegisters(getNumThreads(t.kernel));
   t.function->setAttr(
       NVVM::NVVMDialect::getMaxnregAttrName(),
       t.getI32IntegerAttr(static_cast<int>(std::min(limit, room))));

@@ -12,6 +12,7 @@ namespace tile {
 bool lowerControlFlow(Thread &t, mlir::Operation *op);
 bool lowerIndexOrRearrangement(Thread &t, mlir::Operation *op);
 bool lowerElementwise(Thread &t, mlir::Operation *op);
+bool lowerProgramId(Thread &t, mlir::Operation *op);
 bool lowerGlobalAccess(Thread &t, mlir::Operation *op);
 bool lowerAtomic(Thread &t, mlir::Operation *op);
 bool lowerSharedAccess(Thread &t, mlir::Operation *op);
@@ -20,6 +21,7 @@ bool lowerMap(Thread &t, mlir::Operation *op);
 bool lowerMma(Thread &t, mlir::Operation *op);
 bool lowerWgmma(Thread &t, mlir::Operation *op);
 bool lowerRing(Thread &t, mlir::Operation *op);
+bool lowerRingCopy(Thread &t, mlir::Operation *op);
 bool lowerTensorCopy(Thread &t, mlir::Operation *op);
 bool lowerRoles(Thread &t, mlir::Operation *op);
 bool lowerDebug(Thread &t, mlir::Operation *op);

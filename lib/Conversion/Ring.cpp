@@ -1,4 +1,4 @@
-// Rings, and the copies that their readers make themselves.
+// The slots of a ring, and the waits for them.
 
 #include "Ring.h"
 
@@ -111,77 +111,6 @@ static void lower(Thread &t, RingAcquireOp op) {
          .inputs = {ring.barrier(ring.get(Ring::FillSlot), Ring::Full)}});
 }
 
-/// The bytes to read of a vector, of which `mask` keeps a prefix. Conditions on
-/// the whole vector apply last, so that a tile's rows share the other work.
-static Value getPrefixBytes(Thread &t, const Access &access,
-                            ArrayRef<unsigned> registers) {
-  Values ofEach = llvm::map_to_vector(registers, [&](unsigned reg) {
-    return t.isWithin(t.spreadOf(access.ptr), reg);
-  });
-  Value ofAll;
-  SetVector<Value> parts;
-  if (access.mask)
-    parts.insert(access.mask);
-  for (size_t i = 0; i < parts.size(); ++i) {
-    if (auto both = parts[i].getDefiningOp<arith::AndIOp>()) {
-      parts.insert_range(both->getOperands());
-      continue;
-    }
-    Values own = llvm::map_to_vector(
-        registers, [&](unsigned reg) { return t.get(parts[i], reg); });
-    if (llvm::all_equal(own))
-      ofAll = t.both(ofAll, own[0]);
-    else
-      for (auto [condition, part] : llvm::zip(ofEach, own))
-        condition = t.both(condition, part);
-  }
-  Value size = t.integer(0);
-  for (auto [i, condition] : llvm::enumerate(ofEach))
-    size = t.select(
-        condition,
-        t.integer(static_cast<int64_t>(i + 1) * access.elementBytes()), size);
-  return t.select(ofAll, size, t.integer(0));
-}
-
-/// By cp.async where that can give the same bytes, and else through registers.
-static void lower(Thread &t, RingCopyOp op) {
-  Ring ring(t, op.getRing());
-  Access access{op, op.getPtr(), op.getMask()};
-  const Spread &spread = t.spreadOf(op.getPtr());
-  SharedLayout memory = getSharedLayout(getBufferType(ring.op, op.getBuffer()));
-  SharedTile tile(t, memory,
-                  ring.buffer(ring.get(Ring::FillSlot), op.getBuffer()), spread,
-                  t.registerType(getPointeeType(op.getPtr().getType())));
-  unsigned width = getAsyncWidth(op), bytes = width * memory.bytes;
-  if (width == 0) {
-    // The loads bound such a loop, so turning the tile to store it in vectors
-    // gains nothing.
-    Values loaded = loadRegisters(t, access, op.getOther(), "ld.global");
-    return tile.write([&](unsigned reg) { return loaded[reg]; });
-  }
-
-  bool isUniform = Vectors::attachedTo(access).maskRun >= width &&
-                   spread.shape[memory.inner] % width == 0;
-  for (unsigned reg : spread.live) {
-    Coordinates at = spread.layout.coordinates(reg);
-    if (at[memory.inner] % width != 0)
-      continue;
-    Address from = getAddress(t, op.getPtr(), reg), to = tile.addressOf(at);
-    Value mayWrite = tile.mayWrite(at);
-    SmallVector<unsigned> registers;
-    for (unsigned i = 0; i < width; ++i, ++at[memory.inner])
-      registers.push_back(spread.layout.registerAt(at));
-    Value size = isUniform ? t.select(isAccessed(t, access, reg),
-                                      t.integer(bytes), t.integer(0))
-                           : getPrefixBytes(t, access, registers);
-    t.ptx({.text = llvm::formatv(
-               "cp.async.{0}.shared.global {1}, {2}, {3}, $2;",
-               bytes == 16 ? "cg" : "ca", to.text(0), from.text(1), bytes),
-           .inputs = {to.base, from.base, size},
-           .predicate = mayWrite});
-  }
-}
-
 static void lower(Thread &t, RingCommitOp op) {
   Ring ring(t, op.getRing());
   if (!ring.op.getRoles())
@@ -245,8 +174,8 @@ static void lower(Thread &t, RingReleaseOp op) {
 
 bool lowerRing(Thread &t, Operation *op) {
   return TypeSwitch<Operation *, bool>(op)
-      .Case<RingOp, RingLeadOp, RingAcquireOp, RingCopyOp, RingCommitOp,
-            RingWaitOp, ReadsDoneOp, RingReleaseOp>(
+      .Case<RingOp, RingLeadOp, RingAcquireOp, RingCommitOp, RingWaitOp,
+            ReadsDoneOp, RingReleaseOp>(
           [&](auto step) { return lower(t, step), true; })
       .Default(false);
 }

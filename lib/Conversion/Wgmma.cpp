@@ -6,15 +6,18 @@
 #include "Ring.h"
 #include "Turns.h"
 
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
+#include "tile/Support/Occupancy.h"
 
 using namespace mlir;
 
 namespace tile {
 
+constexpr int64_t kMinColumns = 64, kMaxColumns = 256;
 /// Partial sums of 128 columns take 64 registers, which fit beside 128 of sums.
-constexpr int64_t kMaxColumns = 256, kMaxPartialColumns = 128;
+constexpr int64_t kMaxPartialColumns = 128;
 
 constexpr StringLiteral kFence = "wgmma.fence.sync.aligned;\n",
                         kCommit = "wgmma.commit_group.sync.aligned;\n";
@@ -101,6 +104,17 @@ getPatches(const Spread &spread, unsigned bytes, int64_t maxColumns,
   return patches;
 }
 
+/// The columns of the widest instruction that ptxas accepts. Its sums must fit
+/// in the registers that a thread starts with, even if it is given more later.
+static int64_t getMostColumns(Thread &t) {
+  constexpr int64_t kOtherRegisters = 32;
+  int64_t registers =
+      getIntAttr(t.function, NVVM::NVVMDialect::getMaxnregAttrName(),
+                 getMostRegisters(getNumThreads(t.kernel)));
+  return static_cast<int64_t>(llvm::bit_floor<uint64_t>(
+      std::clamp(2 * (registers - kOtherRegisters), kMinColumns, kMaxColumns)));
+}
+
 static bool isZero(Value tile) {
   return matchPattern(tile, m_Zero()) || matchPattern(tile, m_AnyZeroFloat());
 }
@@ -153,7 +167,9 @@ static void lower(Thread &t, MmaOp mma) {
   int64_t partialDepth = getIntAttr(mma, attr::kPartialDepth);
   bool isInParts = partialDepth > 0;
   SmallVector<Patch> patches = getPatches(
-      spread, a.bytes, isInParts ? kMaxPartialColumns : kMaxColumns, registers);
+      spread, a.bytes,
+      std::min(getMostColumns(t), isInParts ? kMaxPartialColumns : kMaxColumns),
+      registers);
 
   Ptx statement{"{\n.reg .b32 low;\n.reg .b64 a, b;\n",
                 SmallVector<Type>(registers.size(), sum),

@@ -33,4 +33,9 @@ Occupancy getOccupancy(TargetInfo target, unsigned threads,
   return occupancy;
 }
 
+unsigned getMostRegisters(unsigned threads) {
+  constexpr uint64_t kOfThread = 255, kOfBlock = 65536;
+  return std::min(kOfThread, alignDown(kOfBlock / alignTo<128>(threads), 8));
+}
+
 } // namespace tile

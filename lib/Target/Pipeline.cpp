@@ -52,9 +52,10 @@ void buildLoweringPipeline(OpPassManager &passes,
             createSelectMma({remarks}), createLoopInvariantCodeMotionPass(),
             createCSEPass(), createStageLoads());
   passes.addPass(createRecoverViews({remarks, options.maxRegisters}));
-  onKernels(createPersist({remarks}), createScheduleLoops({remarks}),
-            createExpandSchedules(), createSplitRoles(), createBatchLoads(),
-            createVectorize(), createAssignLayouts({remarks}),
+  onKernels(createPersist({remarks}), createOrderPrograms({remarks}),
+            createScheduleLoops({remarks}), createExpandSchedules(),
+            createSplitRoles(), createBatchLoads(), createVectorize(),
+            createAssignLayouts({remarks}),
             createAllocateShared({remarks, options.maxRegisters}),
             createInsertBarriers({remarks}));
   passes.addPass(createDescribeLaunch());

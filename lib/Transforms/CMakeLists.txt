@@ -10,7 +10,8 @@ tile_library(Transforms MLIR
   Specialize/WantedFacts.cpp
   Select/PlanResources.cpp Select/RecoverViews.cpp Select/SelectMma.cpp Select/StageLoads.cpp
   Select/StridedView.cpp
-  Schedule/ExpandSchedules.cpp Schedule/Persist.cpp Schedule/Problem.cpp Schedule/RunAhead.cpp
+  Schedule/ExpandSchedules.cpp Schedule/OrderPrograms.cpp Schedule/Persist.cpp
+  Schedule/Problem.cpp Schedule/RunAhead.cpp
   Schedule/RunBehind.cpp Schedule/Schedule.cpp Schedule/ScheduleLoops.cpp Schedule/SplitRoles.cpp
   Schedule/SpreadStore.cpp
   Place/AddressSteps.cpp Place/AllocateShared.cpp Place/AssignLayouts.cpp Place/BatchLoads.cpp

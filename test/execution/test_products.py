@@ -312,3 +312,53 @@ def test_copies_stop_at_a_ragged_depth_and_at_the_last_row(run, depth):
     expected = a[rows, :depth].astype(np.float32) @ b[:, :depth].T
     expected[45:] = 0
     assert (out == expected).all()
+
+
+@pytest.mark.parametrize("rows, depth", [(128, 192), (128, 131), (77, 192), (77, 131), (1, 1)])
+def test_copies_whole_in_some_warps_and_cut_short_in_others(run, rows, depth):
+    """The loaded stride rules out TMA, and the loaded depth may end within a vector."""
+    source = """
+    @kernel(grid=1)
+    def k(a, b, out, sizes):
+        rows, depth, stride = load(sizes), load(sizes + 1), multiple_of(load(sizes + 2), 8)
+        m, d, total = arange(0, 128)[:, None], arange(0, 64), zeros((128, 64), f32)
+        for first in range(0, depth, 64):
+            left = load(a + m * stride + first + d, (m < rows) & (first + d < depth))
+            total = dot(left, load(b + (first + d[:, None]) * 64 + d), total)
+        store(out + m * 64 + d, total)
+    """
+    a, b, out = small(rows, 192), small(192, 64), np.ones((128, 64), np.float32)
+    ending = a.ravel()[: (rows - 1) * 192 + depth].copy()
+    run(source, a=ending, b=b, out=out, sizes=np.int32([rows, depth, 192]))
+    want = np.float32(a[:, :depth]) @ b[:depth]
+    np.testing.assert_array_equal(out, np.pad(want, ((0, 128 - rows), (0, 0))))
+
+
+WIDE = """
+@kernel(grid=1)
+def k(a: ptr[f16], b: ptr[f16], out: restrict[f32], n: i32, M: const, N: const, TURNED: const):
+    m, j, d = arange(0, M)[:, None], arange(0, N), arange(0, 64)
+    total = zeros((M, N), f32)
+    for i in range(n):
+        if TURNED:
+            right = load(b + (i * N + j[:, None]) * 64 + d).T
+        else:
+            right = load(b + (i * 64 + d[:, None]) * N + j)
+        total = dot(load(a + (i * M + m) * 64 + d) * 2, right, total)
+    store(out + m * N + j, total)
+"""
+
+
+@pytest.mark.parametrize("m, n, warps", [(64, 256, 4), (256, 192, 16), (512, 128, 32)])
+@pytest.mark.parametrize("is_turned", [False, True])
+def test_sums_wider_than_the_registers_that_a_thread_starts_with(
+    run, tile_opt, m, n, warps, is_turned
+):
+    """ptxas refuses one instruction for all those columns."""
+    a, b, out = small(2, m, 64), small(2, 64, n), np.ones((m, n), np.float32)
+    stored = b.transpose(0, 2, 1).copy() if is_turned else b
+    run(WIDE, a=a, b=stored, out=out, n=2, M=m, N=n, TURNED=is_turned, num_warps=warps)
+    np.testing.assert_array_equal(out, (2 * np.float32(a) @ b).sum(0))
+    if run.target == "sm_90a":
+        flags = f"-DM={m}", f"-DN={n}", f"-DTURNED={is_turned}", f"--num-warps={warps}"
+        tile_opt("kernel.tile", *flags, "--arch=sm_90a", "--emit=cubin", "-o", "k.cubin")

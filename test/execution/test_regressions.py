@@ -367,3 +367,22 @@ def test_a_guard_on_an_index_whose_bound_wraps(run, test, p):
     c = np.zeros((64, 64), np.float32)
     run(source, a=a, c=c, p=p, steps=2)
     np.testing.assert_array_equal(c, np.full((64, 64), a[0].sum()))
+
+
+@pytest.mark.parametrize("size", [1, 1e12])
+def test_a_softmax_whose_two_factors_are_merged(run, size):
+    """However large the scores are, the largest must cancel exactly."""
+    source = """
+    @kernel(grid=1)
+    def k(x, out, n):
+        at = arange(0, 8)[:, None] * 32 + arange(0, 32)[None, :]
+        scores = where(at % 32 < n, load(x + at) * 0.3, float("-inf")) * 1.442695
+        weights = exp2(scores - scores.max(1)[:, None])
+        store(out + at, weights / sum(weights, 1)[:, None])
+    """
+    x = np.float32(np.random.default_rng(0).standard_normal((8, 32)) * size)
+    out = np.ones_like(x)
+    run(source, x=x, out=out, n=20)
+    scores = 0.3 * np.float64(x[:, :20])
+    weights = np.pad(np.exp(scores - scores.max(1, keepdims=True)), ((0, 0), (0, 12)))
+    np.testing.assert_allclose(out, weights / weights.sum(1, keepdims=True), rtol=1e-5)

@@ -125,3 +125,34 @@ def test_a_loaded_flag_skips_products(run, n):
     a, flags, out = small(n + 1, 64, 64), small(n, dtype=np.int32), np.ones((64, 64), np.float32)
     run(source, a=a, flags=flags, out=out, n=n)
     np.testing.assert_array_equal(out, (np.float32(a[:-1]) @ a[1:])[flags > 0].sum(0))
+
+
+@pytest.mark.parametrize("n", LENGTHS)
+@pytest.mark.parametrize("stages", [2, 3])
+@pytest.mark.parametrize("last", ["first", "third"])
+def test_the_last_product_stays_in_flight_into_the_next_trip(run, n, stages, last):
+    """Its slot is awaited either before or after the trip's first wait. Two loops share rings."""
+    source = f"""
+    @kernel(grid=1, num_stages={stages})
+    def k(q, x, out, n):
+        d = arange(0, 64)
+        at, tile = arange(0, 128)[:, None] * 64 + d, d[:, None] * 64 + d
+        total = zeros((128, 64), f32)
+        for part in static_range(2):
+            kept = load(q + part * 8192 + at)
+            for i in range(n):
+                first, second = load(x + i * 4096 + tile), load(x + (i + 1) * 4096 + tile)
+                third = load(x + (i + 2) * 4096 + tile)
+                weights = clamp(dot(kept, first) * dot(kept, second), -1, 1)
+                total = dot(weights.to(f16), {last}, total)
+        store(out + at, total)
+    """
+    q, x, out = small(2, 128, 64), small(n + 2, 64, 64), np.ones((128, 64), np.float32)
+    done = run(source, "--remarks", "--unchecked", q=q, x=x, out=out, n=n, num_warps=8)
+    scores = np.float32(q[:, None]) @ x
+    weights = np.clip(scores[:, :n] * scores[:, 1 : n + 1], -1, 1)
+    np.testing.assert_array_equal(
+        out, (weights @ (x[:n] if last == "first" else x[2:])).sum((0, 1))
+    )
+    if run.target == "sm_90a" and n > 1:
+        assert "products in flight across iterations" in done.stderr

@@ -19,6 +19,8 @@ inline constexpr llvm::StringLiteral kConditional = "tile.conditional";
 inline constexpr llvm::StringLiteral kPersistent = "tile.persistent";
 inline constexpr llvm::StringLiteral kPaired = "tile.paired";
 inline constexpr llvm::StringLiteral kSharedBytes = "tile.shared_bytes";
+/// On an entry whose programs get longer (1) or shorter (-1) along axis 0.
+inline constexpr llvm::StringLiteral kLengthTrend = "tile.length_trend";
 /// On the branch that chooses between a fast and a general body.
 inline constexpr llvm::StringLiteral kGuard = "tile.guard";
 /// On a conditional entry: pairs of parameters, by number, that its conditions
@@ -26,7 +28,7 @@ inline constexpr llvm::StringLiteral kGuard = "tile.guard";
 inline constexpr llvm::StringLiteral kDisjoint = "tile.disjoint";
 /// On a loop of products that runs at least once.
 inline constexpr llvm::StringLiteral kNeverEmpty = "tile.never_empty";
-/// On a loop whose products stay in flight into the next trip.
+/// On the wait for a product that stays in flight into the next trip.
 inline constexpr llvm::StringLiteral kTrailing = "tile.trailing";
 /// On a kernel: the registers that ptxas should feel free to use.
 inline constexpr llvm::StringLiteral kWantedRegisters = "tile.wanted_registers";

@@ -19,6 +19,9 @@ struct Occupancy {
 Occupancy getOccupancy(TargetInfo target, unsigned threads,
                        unsigned sharedBytes, unsigned registers);
 
+/// The registers that each thread can have if a block of `threads` is to fit.
+unsigned getMostRegisters(unsigned threads);
+
 } // namespace tile
 
 #endif // TILE_SUPPORT_OCCUPANCY_H

@@ -1,12 +1,11 @@
 #include "tile/Analysis/Layout/Registers.h"
 
 #include "tile/Dialect/MachineOps.h"
+#include "tile/Support/Occupancy.h"
 
 using namespace mlir;
 
 namespace tile {
-
-constexpr unsigned kThreadRegisters = 255, kBlockRegisters = 65536;
 
 int64_t countWords(Value tile) {
   return std::ssize(getLayout(tile).liveRegisters(getShape(tile.getType()))) *
@@ -16,8 +15,7 @@ int64_t countWords(Value tile) {
 bool overflowsRegisters(Operation *op) {
   return isa<LoadOp, MmaOp>(op) && isTile(op->getResult(0).getType()) &&
          countWords(op->getResult(0)) >
-             std::min(kThreadRegisters,
-                      kBlockRegisters / getNumThreads(getKernel(op)));
+             getMostRegisters(getNumThreads(getKernel(op)));
 }
 
 } // namespace tile

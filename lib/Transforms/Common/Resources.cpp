@@ -4,6 +4,7 @@
 
 #include "mlir/Transforms/RegionUtils.h"
 #include "tile/Analysis/Layout/Assembly.h"
+#include "tile/Analysis/Memory/Dependences.h"
 #include "tile/Support/Occupancy.h"
 
 using namespace mlir;
@@ -37,7 +38,7 @@ public:
 
   /// The peak at products alone, once `findPeak` has passed them.
   int64_t atProducts = 0;
-  WordsByOp during;
+  DenseMap<Operation *, int64_t> during;
 
 private:
   void classify(Operation *op);
@@ -82,7 +83,8 @@ void Pressure::classify(Operation *op) {
   for (Value result : op->getResults()) {
     if (!isTile(result.getType()))
       continue;
-    if (isRearrangement(op) || isa<MmaWaitOp>(op)) {
+    // An instruction negates its operand for nothing.
+    if (isRearrangement(op) || isa<MmaWaitOp, arith::NegFOp>(op)) {
       if (Value home = homes.lookup(op->getOperand(0)))
         homes[result] = home;
     } else if (Value vector = findSpreadVector(op)) {
@@ -126,20 +128,10 @@ int64_t Pressure::findPeak(Block &block, const DenseSet<Value> &outside) {
   return peak;
 }
 
-WordsByOp estimateLiveWords(func::FuncOp kernel) {
+LiveWords estimateLiveWords(func::FuncOp kernel) {
   Pressure pressure(kernel);
-  pressure.findPeak(kernel.front(), {});
-  return std::move(pressure.during);
-}
-
-int64_t estimatePeakWords(func::FuncOp kernel) {
-  return Pressure(kernel).findPeak(kernel.front(), {});
-}
-
-int64_t estimateProductWords(func::FuncOp kernel) {
-  Pressure pressure(kernel);
-  pressure.findPeak(kernel.front(), {});
-  return pressure.atProducts;
+  int64_t peak = pressure.findPeak(kernel.front(), {});
+  return {std::move(pressure.during), peak, pressure.atProducts};
 }
 
 bool isLight(func::FuncOp kernel) {
@@ -193,6 +185,19 @@ bool needsExactBlock(func::FuncOp kernel) {
     auto load = dyn_cast<LoadOp>(op);
     return op->getParentOfType<scf::WhileOp>() && !op->use_empty() &&
            (isa<AtomicOp, AsmOp>(op) || (load && load.getIsVolatile()));
+  });
+}
+
+bool needsOwnBlock(func::FuncOp kernel) {
+  Dependences dependences;
+  return contains(kernel, [&](Operation *op) {
+    if (auto assembly = dyn_cast<AsmOp>(op))
+      for (StringRef name : {"ctaid", "cluster"})
+        if (assembly.getText().contains(name))
+          return true;
+    std::optional<Effect> effect = dependences.effectOf(op);
+    return isa<PrintOp>(op) || (isa<AtomicOp>(op) && !op->use_empty()) ||
+           (effect && effect->acquires);
   });
 }
 

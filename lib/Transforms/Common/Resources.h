@@ -11,17 +11,23 @@ namespace tile {
 /// evenly.
 int64_t estimateWords(mlir::Value value);
 
-/// The registers that a thread's tiles take during each op. Tiles that are made
-/// from indices alone do not count, since they are rebuilt for each use.
-using WordsByOp = llvm::DenseMap<mlir::Operation *, int64_t>;
-WordsByOp estimateLiveWords(mlir::func::FuncOp kernel);
+/// The registers that a thread's tiles take. Tiles that are made from indices
+/// alone do not count, since they are rebuilt for each use.
+struct LiveWords {
+  llvm::DenseMap<mlir::Operation *, int64_t> during;
+  int64_t peak;
+  /// The peak while a product runs. That leaves out a last, elementwise part,
+  /// which never holds all its tiles at once.
+  int64_t atProducts;
+};
+LiveWords estimateLiveWords(mlir::func::FuncOp kernel);
 
-/// The most of those.
-int64_t estimatePeakWords(mlir::func::FuncOp kernel);
-
-/// The same, but only while a product runs. That leaves out a last, elementwise
-/// part, which never holds all its tiles at once.
-int64_t estimateProductWords(mlir::func::FuncOp kernel);
+inline int64_t estimatePeakWords(mlir::func::FuncOp kernel) {
+  return estimateLiveWords(kernel).peak;
+}
+inline int64_t estimateProductWords(mlir::func::FuncOp kernel) {
+  return estimateLiveWords(kernel).atProducts;
+}
 
 /// Whether the kernel's sums are so small that it relies on several blocks
 /// sharing each multiprocessor.
@@ -58,6 +64,10 @@ inline int64_t getPlainRingBytes(mlir::func::FuncOp kernel, int64_t words) {
 /// which thread holds what, or programs wait for each other, and so must all be
 /// resident.
 bool needsExactBlock(mlir::func::FuncOp kernel);
+
+/// Whether each program must run in the block of its own number: it shows that
+/// number, or it may wait for another program.
+bool needsOwnBlock(mlir::func::FuncOp kernel);
 
 } // namespace tile
 

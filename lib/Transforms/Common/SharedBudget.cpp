@@ -1,6 +1,7 @@
 #include "SharedBudget.h"
 
 #include "Fetches.h"
+#include "Uses.h"
 
 #include "tile/Analysis/Layout/Exchange.h"
 #include "tile/Analysis/Layout/SharedMemory.h"
@@ -108,21 +109,11 @@ bool SharedBudget::grantRing(scf::ForOp loop, ArrayRef<ShareOp> shares) {
   return false;
 }
 
-/// Puts a block's ops in `order`, and returns the order that they had.
-static SmallVector<Operation *> arrange(ArrayRef<Operation *> order) {
-  Block *block = order.front()->getBlock();
-  SmallVector<Operation *> before(
-      llvm::make_pointer_range(block->without_terminator()));
-  for (Operation *op : order)
-    op->moveBefore(block->getTerminator());
-  return before;
-}
-
 bool SharedBudget::grantOrder(ArrayRef<Operation *> order) {
   orders.emplace_back(order);
-  auto sources = llvm::map_to_vector(orders, arrange);
+  auto sources = llvm::map_to_vector(orders, reorder);
   SharedBudget changed(getKernel(order.front()));
-  llvm::for_each(sources, arrange);
+  llvm::for_each(sources, reorder);
   for (auto &[op, buffer] : changed.buffers)
     buffer.bytes = buffers[op].bytes;
   if (!changed.fits()) {

@@ -89,8 +89,16 @@ bool hasInnerLoop(scf::ForOp loop) {
   });
 }
 
+bool onlyAccumulates(Operation *op) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  return loop && !loop.getOps<MmaWaitOp>().empty() &&
+         llvm::all_of(loop.getOps<MmaWaitOp>(), [](MmaWaitOp wait) {
+           return wait->hasAttr(attr::kTrailing);
+         });
+}
+
 bool mayPrefetch(scf::ForOp loop) {
-  constexpr uint64_t kFewestTrips = 4;
+  constexpr uint64_t kFewestTrips = 5;
   if (!loop.getOps<MmaOp>().empty())
     return getNumStages(loop) > 1;
   if (std::optional<APInt> trips = loop.getStaticTripCount();
@@ -134,6 +142,17 @@ SmallVector<Operation *> getDeviceOps(func::FuncOp kernel) {
   return llvm::filter_to_vector(
       llvm::make_pointer_range(kernel.front()),
       [&](Operation *op) { return !host.contains(op); });
+}
+
+SmallVector<Operation *> reorder(ArrayRef<Operation *> order) {
+  if (order.empty())
+    return {};
+  Block *block = order.front()->getBlock();
+  SmallVector<Operation *> before(
+      llvm::make_pointer_range(block->without_terminator()));
+  for (Operation *op : order)
+    op->moveBefore(block->getTerminator());
+  return before;
 }
 
 void eraseDeadOps(Operation *root) {

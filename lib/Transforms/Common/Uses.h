@@ -36,6 +36,10 @@ llvm::SmallVector<mlir::scf::ForOp> getKernelLoops(mlir::func::FuncOp kernel);
 
 bool hasInnerLoop(mlir::scf::ForOp loop);
 
+/// Whether `op` is an expanded loop with products, all of which stay in flight
+/// into the next trip.
+bool onlyAccumulates(mlir::Operation *op);
+
 /// Whether the source leaves it open to load for later iterations, and that is
 /// likely to pay.
 bool mayPrefetch(mlir::scf::ForOp loop);
@@ -49,6 +53,10 @@ mlir::ValueRange getControl(mlir::Operation *op);
 
 /// The ops at a kernel's top level, less those that the launcher evaluates.
 llvm::SmallVector<mlir::Operation *> getDeviceOps(mlir::func::FuncOp kernel);
+
+/// Puts a block's ops in `order`, and returns the order that they had.
+llvm::SmallVector<mlir::Operation *>
+reorder(llvm::ArrayRef<mlir::Operation *> order);
 
 /// Erases the unused ops that have no effect, at any depth.
 void eraseDeadOps(mlir::Operation *root);

@@ -12,6 +12,7 @@
 #include "../Common/Remarks.h"
 #include "../Common/Resources.h"
 #include "../Common/Timeline.h"
+#include "../Common/Uses.h"
 
 #include "tile/Analysis/Layout/Exchange.h"
 #include "tile/Analysis/Layout/SharedMemory.h"
@@ -148,8 +149,7 @@ static bool makeRoomForSecondBlock(func::FuncOp kernel,
   };
   // A loop that only accumulates has no such arithmetic, and prefers slots.
   SmallVector<Operation *> shortened;
-  if (!contains(kernel,
-                [](Operation *op) { return op->hasAttr(attr::kTrailing); }))
+  if (!contains(kernel, onlyAccumulates))
     while (!holdsTwo()) {
       Operation *victim = findSpareSlot(buffers);
       if (!victim || (isa<RingOp>(victim) && getSlots(victim) <= 2))

@@ -46,10 +46,8 @@ void countPending(Block &block) {
 /// Puts the body in the schedule's order. From then on the schedule lists only
 /// the ops that change their stage, since inner loops are about to be replaced.
 static void arrange(Schedule &schedule) {
-  Block *body = schedule.loop.getBody();
-  for (Operation *op : schedule.order)
-    op->moveBefore(body->getTerminator());
-  countPending(*body);
+  reorder(schedule.order);
+  countPending(*schedule.loop.getBody());
   llvm::erase_if(schedule.order, [&](Operation *op) {
     return schedule.stageOf(op) == Stage::Now;
   });

@@ -43,18 +43,6 @@ static SetVector<Operation *> getCoordinateSources(ArrayRef<ViewLoadOp> views) {
   return getSources(coordinates);
 }
 
-/// Whether `op` needs each program to have a block of its own: it shows the
-/// block's number, or a program may wait there for another one.
-static bool needsOwnBlock(Operation *op, Dependences &dependences) {
-  if (auto assembly = dyn_cast<AsmOp>(op))
-    for (StringRef name : {"ctaid", "cluster"})
-      if (assembly.getText().contains(name))
-        return true;
-  std::optional<Effect> effect = dependences.effectOf(op);
-  return isa<PrintOp>(op) || (isa<AtomicOp>(op) && !op->use_empty()) ||
-         (effect && effect->acquires);
-}
-
 /// Both blocks of a pair run an odd last program, and only one of them writes.
 /// The other repeats each load that is not fetched once for both.
 static bool mayRepeatLoads(func::FuncOp kernel, Dependences &dependences,
@@ -166,9 +154,7 @@ struct Persist : impl::PersistBase<Persist> {
     StringRef obstacle;
     if (!isEven(views))
       obstacle = "programs may differ in length";
-    else if (contains(kernel, [&](Operation *op) {
-               return needsOwnBlock(op, dependences);
-             }))
+    else if (needsOwnBlock(kernel))
       obstacle =
           "a program prints, waits for another, or reads its block's number";
     // Such an index must be loaded before the roles split. They split once for

@@ -82,35 +82,59 @@ std::string Problem::findObstacleBehind(Operation *op) {
              : "only products and views can be late";
 }
 
-bool Problem::mayTrail(const Schedule &schedule) {
+/// The waits for the products that, one after another, are all that uses a
+/// carried value; none if anything else does.
+static SmallVector<MmaWaitOp> getChain(scf::ForOp loop, BlockArgument carried) {
+  SmallVector<MmaWaitOp> chain;
+  for (Value sums = carried; sums.hasOneUse(); sums = chain.back()) {
+    if (&*sums.use_begin() == loop.getTiedLoopYieldedValue(carried))
+      return chain;
+    auto mma = dyn_cast<MmaOp>(*sums.user_begin());
+    if (!isWgmma(mma) || mma->getParentOp() != loop || mma.getAcc() != sums ||
+        !mma->hasOneUse() || !isa<MmaWaitOp>(*mma->user_begin()))
+      break;
+    chain.push_back(cast<MmaWaitOp>(*mma->user_begin()));
+  }
+  return {};
+}
+
+/// Whether each register of `tile` is made only after a wait of the same trip.
+/// Products end in order, so all those of the trip before are done by then.
+static bool followsWait(Value tile, scf::ForOp loop) {
+  return llvm::any_of(getSlice(tile,
+                               [&](Operation *op) {
+                                 return op->getParentOp() == loop &&
+                                        (isElementwise(op) ||
+                                         isa<MmaWaitOp>(op));
+                               }),
+                      llvm::IsaPred<MmaWaitOp>);
+}
+
+bool Problem::mayTrail(MmaWaitOp wait, const Schedule &schedule) {
+  bool allTrail = llvm::all_of(
+      waits, [&](MmaWaitOp other) { return schedule.trails(other); });
   auto staysPut = [&](Value tile) {
     Operation *op = tile.getDefiningOp();
-    if (isTile(tile.getType()) || loop.isDefinedOutsideOfLoop(tile))
-      return !isTile(tile.getType());
-    return isa<ViewLoadOp>(op)
-               ? getNumStages(loop) > 1
-               : isa<ShareOp>(op) &&
-                     schedule.stageOf(op->getOperand(0).getDefiningOp()) ==
-                         Stage::Ring;
+    if (isTile(tile.getType()))
+      return followsWait(tile, loop);
+    if (loop.isDefinedOutsideOfLoop(tile))
+      return true;
+    if (isa<ViewLoadOp>(op))
+      return getNumStages(loop) > 1;
+    // Such a ring is filled again only after the trip's last wait.
+    return allTrail && isa<ShareOp>(op) &&
+           schedule.stageOf(op->getOperand(0).getDefiningOp()) == Stage::Ring;
   };
-  size_t chained = 0, all = 0;
-  for (BlockArgument carried : loop.getRegionIterArgs()) {
-    size_t length = 0;
-    for (Value sums = carried; sums.hasOneUse(); ++length) {
-      if (&*sums.use_begin() == loop.getTiedLoopYieldedValue(carried))
-        chained += length;
-      auto mma = dyn_cast<MmaOp>(*sums.user_begin());
-      if (!isWgmma(mma) || mma->getParentOp() != loop || !mma->hasOneUse() ||
-          !staysPut(mma.getA()) || !staysPut(mma.getB()))
-        break;
-      auto wait = dyn_cast<MmaWaitOp>(*mma->user_begin());
-      if (!wait)
-        break;
-      sums = wait;
-    }
-  }
-  loop.walk([&](MmaOp) { ++all; });
-  return all > 0 && chained == all;
+  auto mayStayInFlight = [&](MmaWaitOp link) {
+    auto mma = link.getAcc().getDefiningOp<MmaOp>();
+    return schedule.trails(link) && staysPut(mma.getA()) &&
+           staysPut(mma.getB());
+  };
+  for (BlockArgument carried : loop.getRegionIterArgs())
+    if (SmallVector<MmaWaitOp> chain = getChain(loop, carried);
+        llvm::is_contained(chain, wait))
+      return llvm::all_of(chain, mayStayInFlight);
+  return false;
 }
 
 std::string Problem::findFault(Operation *op, const Schedule &schedule) {
@@ -118,13 +142,10 @@ std::string Problem::findFault(Operation *op, const Schedule &schedule) {
   if (stage == Stage::Now)
     return {};
   if (schedule.trails(op))
-    return mayTrail(schedule) &&
-                   schedule.opsIn(Stage::Behind).size() == waits.size() &&
-                   llvm::all_of(
-                       waits,
-                       [&](MmaWaitOp wait) { return schedule.trails(wait); })
+    return mayTrail(cast<MmaWaitOp>(op), schedule) &&
+                   llvm::none_of(schedule.opsIn(Stage::Behind), isWgmma)
                ? ""
-               : "not all products can stay in flight";
+               : "its product cannot stay in flight";
   if (stage == Stage::Behind)
     return findObstacleBehind(op);
   if (stage == Stage::Ring &&

@@ -28,9 +28,9 @@ public:
   std::string findObstacleAhead(LoadOp load, Stage stage);
   /// Why `op` cannot run in Stage::Behind.
   std::string findObstacleBehind(Operation *op);
-  /// Whether all waits can trail: each product only adds to a carried value,
-  /// from tiles that stay put until the next trip's product is issued.
-  bool mayTrail(const Schedule &schedule);
+  /// Whether `wait` can trail: its product only adds to a carried value, from
+  /// tiles that stay put until it is known to be done.
+  bool mayTrail(MmaWaitOp wait, const Schedule &schedule);
 
   /// Reports the first rule that `schedule` breaks.
   mlir::LogicalResult verify(const Schedule &schedule);

@@ -132,13 +132,15 @@ void Rotation::apply() {
   loop.erase();
 }
 
-/// Lets each wait leave a whole trip's products in flight, so that it waits for
-/// its product of the iteration before. A last wait follows the loop.
-static void trail(scf::ForOp loop) {
-  auto waits = llvm::to_vector(loop.getOps<MmaWaitOp>());
+/// Lets each of `waits` leave a trip's worth of their products in flight, so
+/// that it waits for its own of the iteration before. A last wait follows the
+/// loop.
+static void trail(scf::ForOp loop, ArrayRef<Operation *> waits) {
   SmallVector<Value> reads;
-  for (MmaWaitOp wait : waits) {
+  for (Operation *op : waits) {
+    auto wait = cast<MmaWaitOp>(op);
     wait.setPending(wait.getPending() + waits.size());
+    wait->setAttr(attr::kTrailing, UnitAttr::get(loop.getContext()));
     llvm::copy_if(wait.getReads(), std::back_inserter(reads), [&](Value tile) {
       return loop.isDefinedOutsideOfLoop(tile);
     });
@@ -150,7 +152,6 @@ static void trail(scf::ForOp loop) {
       auto last = MmaWaitOp::create(b, result.getType(), result, reads, 0);
       result.replaceAllUsesExcept(last, last);
     }
-  loop->setAttr(attr::kTrailing, b.getUnitAttr());
 }
 
 void runBehind(Schedule &schedule) {
@@ -158,7 +159,7 @@ void runBehind(Schedule &schedule) {
   if (late.empty())
     return;
   if (schedule.trails(late[0]))
-    trail(schedule.loop);
+    trail(schedule.loop, late);
   else
     Rotation(schedule).apply();
 }

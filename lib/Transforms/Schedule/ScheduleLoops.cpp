@@ -11,6 +11,7 @@
 //  4. If rule 2 did not apply, each product moves up the body as far as its
 //     operands allow, and each wait down to the first use of its result, if
 //     the budget allows that too. Two warpgroups that share a tile take turns.
+//     The last wait runs a trip late if its product only accumulates.
 //  5. Other small loads are made a trip early, into registers.
 //  6. A persistent program's store runs during the next program.
 //
@@ -43,15 +44,16 @@ namespace {
 
 class Solver {
 public:
-  Solver(scf::ForOp loop, int64_t words, WordsByOp &live, SharedBudget &budget,
+  Solver(scf::ForOp loop, LiveWords &live, SharedBudget &budget,
          IndexAnalysis &analysis, bool remarks)
-      : loop(loop), problem(loop), schedule(loop), words(words), live(live),
-        budget(budget), analysis(analysis), remarks(remarks) {}
+      : loop(loop), problem(loop), schedule(loop), live(live), budget(budget),
+        analysis(analysis), remarks(remarks) {}
   void solve();
 
 private:
   void fillRing(bool isForProducts);
   bool delaySecondProduct();
+  bool trail(ArrayRef<MmaWaitOp> waits);
   bool delayWaits();
   void requireIteration();
   bool hoist(MmaOp product, Operation *before);
@@ -59,6 +61,7 @@ private:
   bool endsFirst(MmaWaitOp a, MmaWaitOp b);
   void sinkWaits();
   void planTurns();
+  void delayLastWait();
   void overlapProducts();
   void loadNext();
   void delayStore();
@@ -72,8 +75,8 @@ private:
   }
   /// Registers up to the kernel's peak cost nothing.
   bool hasRoom(Operation *op, int64_t more) {
-    return live[op] + more <= words ||
-           fitsRegisters(live[op] + more, getNumWarps(loop));
+    return live.during[op] + more <= live.peak ||
+           fitsRegisters(live.during[op] + more, getNumWarps(loop));
   }
   void refuse(Operation *load, const Twine &obstacle) {
     if (remarks)
@@ -83,10 +86,8 @@ private:
   scf::ForOp loop;
   Problem problem;
   Schedule schedule;
-  /// The estimated peak of the registers that the kernel's tiles take.
-  int64_t words;
-  /// The same during each op, as the schedule stands.
-  WordsByOp &live;
+  /// The solver keeps the words during each op up to date.
+  LiveWords &live;
   SharedBudget &budget;
   IndexAnalysis &analysis;
   bool remarks;
@@ -130,7 +131,7 @@ void Solver::fillRing(bool isForProducts) {
   schedule.slots =
       hasProducts() || loop->hasAttr(attr::kNumStages)
           ? std::max(getNumStages(loop), 2U)
-          : std::clamp<int64_t>(getPlainRingBytes(getKernel(loop), words) /
+          : std::clamp<int64_t>(getPlainRingBytes(getKernel(loop), live.peak) /
                                     slotBytes,
                                 2, kMostPlainSlots);
 }
@@ -191,6 +192,19 @@ bool Solver::delaySecondProduct() {
   return true;
 }
 
+/// Makes all of `waits` trail, or none. Returns which.
+bool Solver::trail(ArrayRef<MmaWaitOp> waits) {
+  for (MmaWaitOp wait : waits)
+    schedule.stages[wait] = Stage::Behind;
+  if (llvm::all_of(waits, [&](MmaWaitOp wait) {
+        return problem.mayTrail(wait, schedule);
+      }))
+    return true;
+  for (MmaWaitOp wait : waits)
+    schedule.stages.erase(wait);
+  return false;
+}
+
 bool Solver::delayWaits() {
   // A copy through registers is better started before the wait than after it.
   auto isAsync = [&](Operation *load) {
@@ -200,10 +214,12 @@ bool Solver::delayWaits() {
            vectors.axis == getOnlyShare(load).getType().getInner();
   };
   SmallVector<Operation *> copies = schedule.opsIn(Stage::Ring);
-  if (!problem.mayTrail(schedule) || !llvm::all_of(copies, isAsync))
+  bool hasOtherProducts = contains(loop, [&](Operation *op) {
+    return isa<MmaOp>(op) && (!isWgmma(op) || op->getParentOp() != loop);
+  });
+  if (problem.waits.empty() || hasOtherProducts ||
+      !llvm::all_of(copies, isAsync) || !trail(problem.waits))
     return false;
-  for (MmaWaitOp wait : problem.waits)
-    schedule.stages[wait] = Stage::Behind;
   if (hasViews())
     requireIteration();
   return true;
@@ -232,8 +248,9 @@ void Solver::requireIteration() {
 /// Whether a product may be in flight during `op`. ptxas serialises products
 /// around a call, and it implements division by a call.
 static bool mayRunInFlight(Operation *op) {
+  if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(op))
+    return matchPattern(op->getOperand(1), m_Constant());
   if (isa<ExternOp, AsmOp, MmaWaitOp, arith::DivFOp, arith::RemFOp,
-          arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
           math::SqrtOp>(op))
     return false;
   return isElementwise(op) || isRearrangement(op) || isWgmma(op) ||
@@ -266,7 +283,7 @@ bool Solver::hoist(MmaOp product, Operation *before) {
   for (Operation *op : passed)
     if (!moved.contains(op)) {
       schedule.moveBefore(op, next);
-      live[op] += sums;
+      live.during[op] += sums;
     }
   return true;
 }
@@ -294,14 +311,17 @@ bool Solver::endsFirst(MmaWaitOp a, MmaWaitOp b) {
          llvm::find(schedule.order, b.getAcc().getDefiningOp());
 }
 
+/// An A in registers is kept for as long as its product is in flight.
+static int64_t getKeptWords(MmaOp product) {
+  return isTile(product.getA().getType()) ? estimateWords(product.getA()) : 0;
+}
+
 void Solver::sinkWaits() {
   for (MmaWaitOp wait : llvm::reverse(problem.waits)) {
     auto product = wait.getAcc().getDefiningOp<MmaOp>();
     if (!product)
       continue;
-    // An A in registers is kept for as long as its product is in flight.
-    int64_t kept =
-        isTile(product.getA().getType()) ? estimateWords(product.getA()) : 0;
+    int64_t kept = getKeptWords(product);
     auto *stop = std::next(llvm::find(schedule.order, wait));
     for (; stop != schedule.order.end(); ++stop) {
       Operation *op = *stop;
@@ -311,7 +331,7 @@ void Solver::sinkWaits() {
           llvm::is_contained(op->getOperands(), wait.getResult()) ||
           (kept && !hasRoom(op, kept)))
         break;
-      live[op] += kept;
+      live.during[op] += kept;
     }
     schedule.moveBefore(wait, stop == schedule.order.end() ? nullptr : *stop);
   }
@@ -332,6 +352,27 @@ void Solver::planTurns() {
                         });
 }
 
+/// Lets the next trip's first product queue up behind the last one of this
+/// trip, so that the tensor cores do not run dry in between.
+void Solver::delayLastWait() {
+  if (problem.waits.size() < 2 || schedule.takesTurns ||
+      !schedule.opsIn(Stage::Ring).empty())
+    return;
+  auto last = dyn_cast<MmaWaitOp>(schedule.order.back());
+  if (!last || !llvm::all_of(problem.waits, [&](MmaWaitOp wait) {
+        return wait == last || endsFirst(wait, last);
+      }))
+    return;
+  int64_t kept = getKeptWords(last.getAcc().getDefiningOp<MmaOp>());
+  for (Operation *op : schedule.order) {
+    if (isa<MmaWaitOp>(op))
+      break;
+    if (!mayRunInFlight(op) || !hasRoom(op, kept))
+      return;
+  }
+  trail(last);
+}
+
 void Solver::overlapProducts() {
   SmallVector<Operation *> source = schedule.order;
   hoistProducts();
@@ -339,6 +380,7 @@ void Solver::overlapProducts() {
   if (schedule.order != source && !budget.grantOrder(schedule.order))
     schedule.order = source;
   planTurns();
+  delayLastWait();
 }
 
 void Solver::loadNext() {
@@ -436,12 +478,11 @@ struct ScheduleLoops : impl::ScheduleLoopsBase<ScheduleLoops> {
     SmallVector<scf::ForOp> loops = getKernelLoops(getOperation());
     if (loops.empty())
       return;
-    int64_t words = estimatePeakWords(getOperation());
-    WordsByOp live = estimateLiveWords(getOperation());
+    LiveWords live = estimateLiveWords(getOperation());
     SharedBudget budget(getOperation());
     IndexAnalysis analysis;
     for (scf::ForOp loop : loops)
-      Solver(loop, words, live, budget, analysis, remarks).solve();
+      Solver(loop, live, budget, analysis, remarks).solve();
   }
 };
 } // namespace

@@ -35,7 +35,12 @@ namespace {
 
 /// Whether the slot is read by products that stay in flight into the next trip.
 bool trails(const Fetch &fetch) {
-  return fetch.firstUse->getParentOp()->hasAttr(attr::kTrailing);
+  return llvm::any_of(fetch.tiles, [&](Value tile) {
+    return llvm::any_of(tile.getUsers(), [&](Operation *user) {
+      return user->hasAttr(attr::kTrailing) &&
+             user->getBlock() == fetch.firstUse->getBlock();
+    });
+  });
 }
 
 /// A wgmma's wait speaks for the whole warp, and to the copy engine too.
@@ -72,6 +77,7 @@ private:
   void produce(Block &block, TileBuilder b);
   void produceControl(Operation *op, TileBuilder &b);
   void fill(const Fetch &fetch, TileBuilder &b);
+  void release(const Fetch &fetch, TileBuilder &b);
   Value shareWithPeer(ViewLoadOp load, ValueRange coordinates, TileBuilder &b);
 
   func::FuncOp kernel;
@@ -100,13 +106,13 @@ void RoleSplitter::provideRing(const Fetch &fetch, TileBuilder &b) {
   auto loop = fetch.firstUse->getParentOfType<scf::ForOp>();
   if (loop && !loop->hasAttr(attr::kPersistent))
     ring.setSlots(std::max(ring.getSlots(), getNumStages(loop)));
+  if (trails(fetch))
+    ring.setLeastSlots(2);
   // A loop that only accumulates waits for nothing but memory, so it asks for
   // twice its stages. Allocation takes back the slots that do not fit.
-  if (trails(fetch)) {
-    ring.setLeastSlots(2);
+  if (onlyAccumulates(fetch.firstUse->getParentOp()))
     ring.setSlots(
         std::clamp(2 * getNumStages(loop), ring.getSlots(), kMostSlots));
-  }
 }
 
 /// Whether the other block of the pair has the same `coordinates` for `load`.
@@ -257,6 +263,28 @@ void RoleSplitter::loadBeforeParting() {
     op->moveBefore(roles);
 }
 
+/// A slot that trailing products read is released in the next trip, as soon as
+/// a wait shows that they are done. The last one is released after the loop.
+void RoleSplitter::release(const Fetch &fetch, TileBuilder &b) {
+  RingOp ring = rings[fetch.ring];
+  Operation *done = fetch.lastUse;
+  if (trails(fetch)) {
+    auto waits = done->getBlock()->getOps<MmaWaitOp>();
+    auto timely = llvm::find_if(
+        waits, [](MmaWaitOp wait) { return !wait->hasAttr(attr::kTrailing); });
+    if (timely != waits.end())
+      done = *timely;
+    b.setInsertionPointAfter(done);
+    RingReleaseOp::create(b, ring, !done->isBeforeInBlock(fetch.firstUse));
+    Operation *loop = done = done->getParentOp();
+    for (Operation *user : loop->getUsers())
+      if (isa<MmaWaitOp>(user) && done->isBeforeInBlock(user))
+        done = user;
+  }
+  b.setInsertionPointAfter(done);
+  RingReleaseOp::create(b, ring, 0);
+}
+
 void RoleSplitter::run() {
   for (const Fetch &fetch : findFetches(kernel))
     fetches[getFillPoint(fetch)] = fetch;
@@ -286,16 +314,7 @@ void RoleSplitter::run() {
 
   for (Fetch &fetch : llvm::make_second_range(fetches)) {
     b.setLoc(fetch.tiles[0].getLoc());
-    // A slot that trailing products read is released one trip later.
-    b.setInsertionPointAfter(fetch.lastUse);
-    RingReleaseOp::create(b, rings[fetch.ring], trails(fetch));
-    if (trails(fetch)) {
-      Operation *done = fetch.firstUse->getParentOp();
-      while (isa<MmaWaitOp>(done->getNextNode()))
-        done = done->getNextNode();
-      b.setInsertionPointAfter(done);
-      RingReleaseOp::create(b, rings[fetch.ring], 0);
-    }
+    release(fetch, b);
     // The fence takes a while, which costs nothing before a wait.
     if (!llvm::all_of(fetch.tiles, feedsOnlyWgmma)) {
       b.setInsertionPointAfter(fetch.lastUse);

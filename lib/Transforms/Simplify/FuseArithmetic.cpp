@@ -1,8 +1,8 @@
 // One walk tries both operands of each sum, the left one first. A
 // multiplication becomes an fma, with one input negated if the sum subtracts. A
 // dot that starts from zero moves down to the sum, and takes the other operand
-// as its `acc`. Two constant factors become one where only a subnormal can
-// tell.
+// as its `acc`. Before that, two constant factors of an exponent become
+// one.
 
 #include "../Common/TileBuilder.h"
 #include "../Common/Uses.h"
@@ -45,32 +45,48 @@ static Value fuse(Operation *sum, unsigned side, bool mayRoundOnce) {
   return math::FmaOp::create(b, product->getOperand(0), factor, addend);
 }
 
-/// Makes `x * a * b` one multiplication, if `a` is a power of two below 1. That
-/// skips a rounding only where `x * a` is subnormal. A large `b` would magnify
-/// the difference, and is how programs round to a coarser format on purpose.
-static void mergeFactors(arith::MulFOp outer) {
-  auto inner = outer.getLhs().getDefiningOp<arith::MulFOp>();
+/// The use of `x * a` in `product`, which is `x * a * b`, or the same with
+/// minus infinity for the elements that are masked in between.
+static OpOperand &findInnerProduct(arith::MulFOp product) {
+  auto masked = product.getLhs().getDefiningOp<arith::SelectOp>();
+  return masked && masked->hasOneUse() &&
+                 matchPattern(masked.getFalseValue(), m_NegInfFloat())
+             ? masked.getTrueValueMutable()
+             : product.getLhsMutable();
+}
+
+/// Makes `exp2(x * a * b - m)` take one multiplication. That rounds `a * b` in
+/// place of `x * a`, and so is no less accurate. Elsewhere a program may count
+/// on the very rounding, but exp2 is approximate anyway.
+static void mergeFactors(math::Exp2Op power) {
+  Value exponent = power.getOperand();
+  if (auto difference = exponent.getDefiningOp<arith::SubFOp>())
+    exponent = difference.getLhs();
+  auto outer = exponent.getDefiningOp<arith::MulFOp>();
+  if (!outer || !getElementTypeOrSelf(outer).isF32())
+    return;
+  OpOperand &use = findInnerProduct(outer);
+  auto inner = use.get().getDefiningOp<arith::MulFOp>();
   APFloat a(0.0), b(0.0);
   if (!inner || !inner->hasOneUse() ||
       !matchPattern(inner.getRhs(), m_ConstantFloat(&a)) ||
-      !matchPattern(outer.getRhs(), m_ConstantFloat(&b)) || !a.isNormal() ||
-      a.getExactLog2() == INT_MIN || a.getExactLog2() >= 0 ||
-      !(a * b).isNormal() || ilogb(b) > 0)
+      !matchPattern(outer.getRhs(), m_ConstantFloat(&b)) || a.isNegative() ||
+      !(a * b).isNormal())
     return;
   TileBuilder builder(outer);
   Value both = arith::ConstantOp::create(
-      builder, builder.getFloatAttr(getElementTypeOrSelf(outer), a * b));
-  outer->setOperands(
-      {inner.getLhs(), builder.spread(both, getShape(outer.getType()))});
+      builder, builder.getFloatAttr(builder.getF32Type(), a * b));
+  use.set(inner.getLhs());
+  outer.getRhsMutable().assign(builder.spread(both, getShape(outer.getType())));
 }
 
 namespace {
 struct FuseArithmetic : impl::FuseArithmeticBase<FuseArithmetic> {
   void runOnOperation() override {
     bool mayRoundOnce = !getOperation()->hasAttr(attr::kNoFma);
+    if (mayRoundOnce)
+      getOperation().walk(mergeFactors);
     getOperation().walk([&](Operation *op) {
-      if (auto product = dyn_cast<arith::MulFOp>(op); product && mayRoundOnce)
-        mergeFactors(product);
       if (!isa<arith::AddFOp, arith::SubFOp, arith::AddIOp>(op))
         return;
       for (unsigned side : {0, 1})

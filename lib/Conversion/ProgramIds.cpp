@@ -43,20 +43,20 @@ static Value getIdInBands(Thread &t, unsigned axis, int64_t trend) {
   };
   Value width = countPrograms(t, 0), lastColumn = t.add(width, -1),
         rows = countPrograms(t, 1), row = readBlockId(t, 1);
-  Value bits = LLVM::SMinOp::create(
+  auto lowBits = [&](Value value, Value count) {
+    return t.bitAnd(value,
+                    t.add(LLVM::ShlOp::create(t, t.integer(1), count), -1));
+  };
+  Value fullBits = LLVM::SMinOp::create(
       t, t.add(countBits(rows), -1),
       LLVM::SMaxOp::create(
           t, t.sub(t.integer(kBandBits), countBits(lastColumn)), t.integer(0)));
-  auto inBand = [&](Value value) {
-    return t.bitAnd(value,
-                    t.add(LLVM::ShlOp::create(t, t.integer(1), bits), -1));
-  };
-  bits =
-      t.select(t.compare(Compare::ult, row, inBand(rows)), t.integer(0), bits);
-  Value within = inBand(t.sub(row, rows)),
+  Value isLeftOver = t.compare(Compare::ult, row, lowBits(rows, fullBits)),
+        bits = t.select(isLeftOver, t.integer(0), fullBits);
+  Value within = lowBits(t.sub(row, rows), bits),
         place = t.add(t.mul(within, width), readBlockId(t, 0));
   if (axis == 1)
-    return t.add(t.sub(row, within), inBand(place));
+    return t.add(t.sub(row, within), lowBits(place, bits));
   Value column = LLVM::LShrOp::create(t, place, bits);
   return trend > 0 ? t.sub(lastColumn, column) : column;
 }

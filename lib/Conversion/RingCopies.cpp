@@ -9,6 +9,7 @@ using namespace mlir;
 
 namespace tile {
 
+/// With fewer vectors, a vote and a branch cost more than they save.
 constexpr size_t kFewestForBranch = 4;
 
 /// The elements of one cp.async, in their order.

@@ -370,19 +370,43 @@ def test_a_guard_on_an_index_whose_bound_wraps(run, test, p):
 
 
 @pytest.mark.parametrize("size", [1, 1e12])
-def test_a_softmax_whose_two_factors_are_merged(run, size):
+@pytest.mark.parametrize("scale", [0.125, 0.3])
+def test_a_softmax_with_two_constant_factors(run, scale, size):
     """However large the scores are, the largest must cancel exactly."""
-    source = """
+    source = f"""
     @kernel(grid=1)
     def k(x, out, n):
         at = arange(0, 8)[:, None] * 32 + arange(0, 32)[None, :]
-        scores = where(at % 32 < n, load(x + at) * 0.3, float("-inf")) * 1.442695
+        scores = where(at % 32 < n, load(x + at) * {scale}, float("-inf")) * 1.442695
         weights = exp2(scores - scores.max(1)[:, None])
         store(out + at, weights / sum(weights, 1)[:, None])
     """
     x = np.float32(np.random.default_rng(0).standard_normal((8, 32)) * size)
     out = np.ones_like(x)
     run(source, x=x, out=out, n=20)
-    scores = 0.3 * np.float64(x[:, :20])
+    scores = scale * np.float64(x[:, :20])
     weights = np.pad(np.exp(scores - scores.max(1, keepdims=True)), ((0, 0), (0, 12)))
     np.testing.assert_allclose(out, weights / weights.sum(1, keepdims=True), rtol=1e-5)
+
+
+def test_scores_that_are_computed_again_equal_their_maximum(run):
+    source = """
+    def score(x, i):
+        return load(x + arange(0, 32)[:, None] * 64 + i * 32 + arange(0, 32)) * 0.3 * 1.442695
+
+    @kernel(grid=1)
+    def k(x, out, n):
+        top, found = full((32,), float("-inf"), f32), zeros((32,), f32)
+        for i in range(n):
+            top = maximum(top, score(x, i).max(1))
+        for i in range(n):
+            s = score(x, i)
+            found += where(s >= top[:, None], exp2(s - top[:, None]), 0).sum(1)
+        store(out + arange(0, 32), found)
+    """
+    x, out = (
+        np.random.default_rng(0).standard_normal((32, 64), np.float32),
+        np.zeros(32, np.float32),
+    )
+    run(source, x=x, out=out, n=2)
+    np.testing.assert_array_equal(out, 1)

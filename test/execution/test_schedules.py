@@ -155,4 +155,4 @@ def test_the_last_product_stays_in_flight_into_the_next_trip(run, n, stages, las
         out, (weights @ (x[:n] if last == "first" else x[2:])).sum((0, 1))
     )
     if run.target == "sm_90a" and n > 1:
-        assert "products in flight across iterations" in done.stderr
+        assert "the last product in flight into the next iteration" in done.stderr

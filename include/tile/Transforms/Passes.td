@@ -135,8 +135,8 @@ def FuseArithmetic : Tile_Pass<"fuse-arithmetic"> {
     also turns `dot(a, b) + c` into a dot that accumulates into `c`. In both cases the
     product must be in the same block as the sum, and have no other use. For a dot of 8-bit
     floats, `c` is kept out of the short accumulator, so that it loses no precision.
-    In `exp2(x * a * b - m)` of f32, the constants `a` and `b` become one factor, unless the
-    kernel has `tile.no_fma`.
+    Two constant factors become one if only an `exp2` of f32 sees their product, or if the
+    first is a power of two below 1 and the second is below 2 in magnitude.
 
     The pass expects common subexpressions to be merged. Nothing later fuses, so the IR that
     it leaves shows where each result is rounded.
@@ -254,9 +254,9 @@ def OrderPrograms : Tile_Pass<"order-programs"> {
     shorter along the grid's first axis, as in causal attention. Their blocks then take the
     grid in bands of a few rows, and the longest programs of each band first.
 
-    The pass expects the products of `select-mma`. It skips a plain entry, and one whose
-    programs print, assert or may wait for each other. It leaves `tile.length_trend` on the
-    entry.
+    The pass expects the products of `select-mma`. It skips a plain or a checked entry, and
+    one whose programs print, assert, may wait for each other, or do different kinds of
+    work. It leaves `tile.length_trend` on the entry.
   }];
   let options = [Remarks];
 }

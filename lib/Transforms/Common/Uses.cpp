@@ -89,7 +89,7 @@ bool hasInnerLoop(scf::ForOp loop) {
   });
 }
 
-bool onlyAccumulates(Operation *op) {
+bool allWaitsTrail(Operation *op) {
   auto loop = dyn_cast<scf::ForOp>(op);
   return loop && !loop.getOps<MmaWaitOp>().empty() &&
          llvm::all_of(loop.getOps<MmaWaitOp>(), [](MmaWaitOp wait) {
@@ -98,6 +98,7 @@ bool onlyAccumulates(Operation *op) {
 }
 
 bool mayPrefetch(scf::ForOp loop) {
+  // A shorter loop does not repay the barriers and the start of a ring.
   constexpr uint64_t kFewestTrips = 5;
   if (!loop.getOps<MmaOp>().empty())
     return getNumStages(loop) > 1;

@@ -38,7 +38,7 @@ bool hasInnerLoop(mlir::scf::ForOp loop);
 
 /// Whether `op` is an expanded loop with products, all of which stay in flight
 /// into the next trip.
-bool onlyAccumulates(mlir::Operation *op);
+bool allWaitsTrail(mlir::Operation *op);
 
 /// Whether the source leaves it open to load for later iterations, and that is
 /// likely to pay.

@@ -149,7 +149,7 @@ static bool makeRoomForSecondBlock(func::FuncOp kernel,
   };
   // A loop that only accumulates has no such arithmetic, and prefers slots.
   SmallVector<Operation *> shortened;
-  if (!contains(kernel, onlyAccumulates))
+  if (!contains(kernel, allWaitsTrail))
     while (!holdsTwo()) {
       Operation *victim = findSpareSlot(buffers);
       if (!victim || (isa<RingOp>(victim) && getSlots(victim) <= 2))

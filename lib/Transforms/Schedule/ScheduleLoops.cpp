@@ -11,7 +11,8 @@
 //  4. If rule 2 did not apply, each product moves up the body as far as its
 //     operands allow, and each wait down to the first use of its result, if
 //     the budget allows that too. Two warpgroups that share a tile take turns.
-//     The last wait runs a trip late if its product only accumulates.
+//     Otherwise the last wait runs a trip late, if its product only
+//     accumulates, from tiles that a producer fetches.
 //  5. Other small loads are made a trip early, into registers.
 //  6. A persistent program's store runs during the next program.
 //
@@ -53,7 +54,7 @@ public:
 private:
   void fillRing(bool isForProducts);
   bool delaySecondProduct();
-  bool trail(ArrayRef<MmaWaitOp> waits);
+  bool delayAllOrNone(ArrayRef<MmaWaitOp> waits);
   bool delayWaits();
   void requireIteration();
   bool hoist(MmaOp product, Operation *before);
@@ -192,8 +193,8 @@ bool Solver::delaySecondProduct() {
   return true;
 }
 
-/// Makes all of `waits` trail, or none. Returns which.
-bool Solver::trail(ArrayRef<MmaWaitOp> waits) {
+/// Returns whether it made `waits` trail.
+bool Solver::delayAllOrNone(ArrayRef<MmaWaitOp> waits) {
   for (MmaWaitOp wait : waits)
     schedule.stages[wait] = Stage::Behind;
   if (llvm::all_of(waits, [&](MmaWaitOp wait) {
@@ -218,7 +219,7 @@ bool Solver::delayWaits() {
     return isa<MmaOp>(op) && (!isWgmma(op) || op->getParentOp() != loop);
   });
   if (problem.waits.empty() || hasOtherProducts ||
-      !llvm::all_of(copies, isAsync) || !trail(problem.waits))
+      !llvm::all_of(copies, isAsync) || !delayAllOrNone(problem.waits))
     return false;
   if (hasViews())
     requireIteration();
@@ -246,7 +247,7 @@ void Solver::requireIteration() {
 }
 
 /// Whether a product may be in flight during `op`. ptxas serialises products
-/// around a call, and it implements division by a call.
+/// around a call, and it implements division by a variable as one.
 static bool mayRunInFlight(Operation *op) {
   if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(op))
     return matchPattern(op->getOperand(1), m_Constant());
@@ -352,8 +353,20 @@ void Solver::planTurns() {
                         });
 }
 
+/// Whether sums that loops carry have passed through a branch before that.
+static bool comesFromBranch(Value sums) {
+  while (!sums.getDefiningOp<scf::IfOp>()) {
+    SmallVector<OpOperand *, 2> incoming = getIncoming(sums);
+    if (incoming.empty())
+      return false;
+    sums = incoming.front()->get();
+  }
+  return true;
+}
+
 /// Lets the next trip's first product queue up behind the last one of this
-/// trip, so that the tensor cores do not run dry in between.
+/// trip, so that the tensor cores do not run dry in between. Turns do that too,
+/// and a ring that the warps fill themselves would have to be filled later.
 void Solver::delayLastWait() {
   if (problem.waits.size() < 2 || schedule.takesTurns ||
       !schedule.opsIn(Stage::Ring).empty())
@@ -363,14 +376,20 @@ void Solver::delayLastWait() {
         return wait == last || endsFirst(wait, last);
       }))
     return;
-  int64_t kept = getKeptWords(last.getAcc().getDefiningOp<MmaOp>());
+  // ptxas would serialise all products if it ran short of registers, or had to
+  // merge the sums of two branches.
+  auto product = last.getAcc().getDefiningOp<MmaOp>();
+  if (comesFromBranch(product.getAcc()))
+    return;
   for (Operation *op : schedule.order) {
     if (isa<MmaWaitOp>(op))
       break;
-    if (!mayRunInFlight(op) || !hasRoom(op, kept))
+    if (!mayRunInFlight(op) ||
+        !fitsRegisters(live.during[op] + getKeptWords(product),
+                       getNumWarps(loop)))
       return;
   }
-  trail(last);
+  delayAllOrNone(last);
 }
 
 void Solver::overlapProducts() {
@@ -447,7 +466,9 @@ void Solver::explainSchedule() {
   count(schedule.opsIn(Stage::Next).size(), "one iteration ahead in registers");
   if (llvm::any_of(problem.waits,
                    [&](MmaWaitOp wait) { return schedule.trails(wait); }))
-    parts.push_back("products in flight across iterations");
+    parts.push_back(schedule.opsIn(Stage::Behind).size() == problem.waits.size()
+                        ? "products in flight across iterations"
+                        : "the last product in flight into the next iteration");
   else if (llvm::any_of(schedule.opsIn(Stage::Behind), isWgmma))
     parts.push_back("the second product one iteration late");
   if (!loop->hasAttr(attr::kPersistent) &&

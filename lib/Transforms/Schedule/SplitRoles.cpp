@@ -110,7 +110,7 @@ void RoleSplitter::provideRing(const Fetch &fetch, TileBuilder &b) {
     ring.setLeastSlots(2);
   // A loop that only accumulates waits for nothing but memory, so it asks for
   // twice its stages. Allocation takes back the slots that do not fit.
-  if (onlyAccumulates(fetch.firstUse->getParentOp()))
+  if (allWaitsTrail(fetch.firstUse->getParentOp()))
     ring.setSlots(
         std::clamp(2 * getNumStages(loop), ring.getSlots(), kMostSlots));
 }
@@ -266,23 +266,25 @@ void RoleSplitter::loadBeforeParting() {
 /// A slot that trailing products read is released in the next trip, as soon as
 /// a wait shows that they are done. The last one is released after the loop.
 void RoleSplitter::release(const Fetch &fetch, TileBuilder &b) {
-  RingOp ring = rings[fetch.ring];
-  Operation *done = fetch.lastUse;
-  if (trails(fetch)) {
-    auto waits = done->getBlock()->getOps<MmaWaitOp>();
-    auto timely = llvm::find_if(
-        waits, [](MmaWaitOp wait) { return !wait->hasAttr(attr::kTrailing); });
-    if (timely != waits.end())
-      done = *timely;
-    b.setInsertionPointAfter(done);
-    RingReleaseOp::create(b, ring, !done->isBeforeInBlock(fetch.firstUse));
-    Operation *loop = done = done->getParentOp();
-    for (Operation *user : loop->getUsers())
-      if (isa<MmaWaitOp>(user) && done->isBeforeInBlock(user))
-        done = user;
-  }
-  b.setInsertionPointAfter(done);
-  RingReleaseOp::create(b, ring, 0);
+  auto releaseAfter = [&](Operation *op, bool keepsNewest) {
+    b.setInsertionPointAfter(op);
+    RingReleaseOp::create(b, rings[fetch.ring], keepsNewest ? 1 : 0);
+  };
+  if (!trails(fetch))
+    return releaseAfter(fetch.lastUse, /*keepsNewest=*/false);
+  auto loop = cast<scf::ForOp>(fetch.lastUse->getParentOp());
+  auto waits = loop.getOps<MmaWaitOp>();
+  auto timely = llvm::find_if(
+      waits, [](MmaWaitOp wait) { return !wait->hasAttr(attr::kTrailing); });
+  Operation *inTrip = timely == waits.end() ? fetch.lastUse : *timely;
+  // Until a trip has its own slot, the newest is that of the trip before.
+  releaseAfter(inTrip,
+               /*keepsNewest=*/!inTrip->isBeforeInBlock(fetch.firstUse));
+  Operation *afterLoop = loop;
+  for (Operation *user : loop->getUsers())
+    if (isa<MmaWaitOp>(user) && afterLoop->isBeforeInBlock(user))
+      afterLoop = user;
+  releaseAfter(afterLoop, /*keepsNewest=*/false);
 }
 
 void RoleSplitter::run() {

@@ -1,8 +1,8 @@
 // One walk tries both operands of each sum, the left one first. A
 // multiplication becomes an fma, with one input negated if the sum subtracts. A
 // dot that starts from zero moves down to the sum, and takes the other operand
-// as its `acc`. Before that, two constant factors of an exponent become
-// one.
+// as its `acc`. Before that, two constant factors become one where a
+// program cannot tell.
 
 #include "../Common/TileBuilder.h"
 #include "../Common/Uses.h"
@@ -55,27 +55,36 @@ static OpOperand &findInnerProduct(arith::MulFOp product) {
              : product.getLhsMutable();
 }
 
-/// Makes `exp2(x * a * b - m)` take one multiplication. That rounds `a * b` in
-/// place of `x * a`, and so is no less accurate. Elsewhere a program may count
-/// on the very rounding, but exp2 is approximate anyway.
-static void mergeFactors(math::Exp2Op power) {
-  Value exponent = power.getOperand();
-  if (auto difference = exponent.getDefiningOp<arith::SubFOp>())
-    exponent = difference.getLhs();
-  auto outer = exponent.getDefiningOp<arith::MulFOp>();
-  if (!outer || !getElementTypeOrSelf(outer).isF32())
-    return;
+/// Whether nothing sees `value` but an exp2, perhaps after a subtraction.
+static bool isOnlyExponent(Value value) {
+  if (!value.hasOneUse())
+    return false;
+  Operation *user = *value.user_begin();
+  return isa<arith::SubFOp>(user)
+             ? isOnlyExponent(user->getResult(0))
+             : isa<math::Exp2Op>(user) && getElementTypeOrSelf(value).isF32();
+}
+
+/// Makes `x * a * b` one multiplication. That rounds `a * b` in place of
+/// `x * a`, and so is as accurate, but a program may count on the very result.
+/// It cannot for an exponent, since exp2 is approximate. Nor can it tell if `a`
+/// is a power of two below 1, unless `x * a` is subnormal and `b` is large.
+static void mergeFactors(arith::MulFOp outer) {
   OpOperand &use = findInnerProduct(outer);
   auto inner = use.get().getDefiningOp<arith::MulFOp>();
   APFloat a(0.0), b(0.0);
   if (!inner || !inner->hasOneUse() ||
       !matchPattern(inner.getRhs(), m_ConstantFloat(&a)) ||
-      !matchPattern(outer.getRhs(), m_ConstantFloat(&b)) || a.isNegative() ||
-      !(a * b).isNormal())
+      !matchPattern(outer.getRhs(), m_ConstantFloat(&b)) || !a.isNormal() ||
+      a.isNegative() || !(a * b).isNormal())
+    return;
+  bool isExact =
+      a.getExactLog2() != INT_MIN && a.getExactLog2() < 0 && ilogb(b) <= 0;
+  if (!isExact && !isOnlyExponent(outer))
     return;
   TileBuilder builder(outer);
   Value both = arith::ConstantOp::create(
-      builder, builder.getFloatAttr(builder.getF32Type(), a * b));
+      builder, builder.getFloatAttr(getElementTypeOrSelf(outer), a * b));
   use.set(inner.getLhs());
   outer.getRhsMutable().assign(builder.spread(both, getShape(outer.getType())));
 }

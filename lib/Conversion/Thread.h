@@ -97,6 +97,8 @@ public:
   llvm::DenseMap<std::pair<Value, unsigned>, Linear> linears;
   /// For some divisions, the largest u32 over the magnitude of the divisor.
   llvm::DenseMap<mlir::Operation *, Value> reciprocals;
+  /// For each wgmma, the registers of A that it reads until its wait.
+  llvm::DenseMap<mlir::Operation *, Values> fragments;
 
 private:
   struct Registers {

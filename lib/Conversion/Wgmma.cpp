@@ -204,7 +204,9 @@ static void lower(Thread &t, MmaOp mma) {
       text = sharedA->set("a", registers.size() + 1, patch.corner[0], k);
     } else {
       left = operandList(registers.size() + statement.inputs.size(), 4);
-      statement.inputs.append(a.fragment(patch.corner, k));
+      Values fragment = a.fragment(patch.corner, k);
+      statement.inputs.append(fragment);
+      t.fragments[mma].append(fragment);
     }
     text += b.set("b", registers.size(), patch.corner[1], k);
     text += llvm::formatv(
@@ -247,11 +249,14 @@ bool lowerWgmma(Thread &t, Operation *op) {
   auto wait = dyn_cast<MmaWaitOp>(op);
   if (!wait)
     return false;
-  // Passing the sums through the wait keeps their users behind it.
-  t.unflatten(wait.getResult(),
-              t.ptx({.text = llvm::formatv("wgmma.wait_group.sync.aligned {0};",
-                                           wait.getPending()),
-                     .initial = t.flatten(wait.getAcc())}));
+  // Passing the sums through the wait keeps their users behind it. Naming A
+  // there keeps LLVM from giving its registers to another value before then.
+  t.unflatten(
+      wait.getResult(),
+      t.ptx({.text = llvm::formatv("wgmma.wait_group.sync.aligned {0};",
+                                   wait.getPending()),
+             .inputs = t.fragments.lookup(wait.getAcc().getDefiningOp()),
+             .initial = t.flatten(wait.getAcc())}));
   return true;
 }
 

@@ -410,3 +410,27 @@ def test_scores_that_are_computed_again_equal_their_maximum(run):
     )
     run(source, x=x, out=out, n=2)
     np.testing.assert_array_equal(out, 1)
+
+
+def test_a_masked_load_starts_from_no_zero_that_a_product_is_reading(run):
+    """A depth of 2 pads A with zeros."""
+    source = """
+    @kernel(grid=1)
+    def k(x, scales, out, n, width):
+        m, j, d = arange(0, 128)[:, None], arange(0, 40), arange(0, 2)
+        total = zeros((128, 40), f32)
+        for i in range(n, num_stages=1):
+            left = load(x + m * width + d + i)
+            product = dot(left * left, load(x + d[:, None] * width + j + i))
+            total += product * load(scales + j, width > 0)
+        store(out + m * 40 + j, total)
+    """
+    random = np.random.default_rng(0)
+    x, scales = (
+        np.float16(random.integers(-2, 3, (128, 43))),
+        np.float32(random.integers(-2, 3, 40)),
+    )
+    out = np.ones((128, 40), np.float32)
+    run(source, x=x, scales=scales, out=out, n=3, width=43)
+    want = sum(np.float32(x[:, i : i + 2]) ** 2 @ x[:2, i : i + 40] for i in range(3))
+    np.testing.assert_array_equal(out, want * scales)

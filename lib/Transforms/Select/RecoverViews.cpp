@@ -39,16 +39,18 @@ constexpr StringRef kNoRoom = "TMA's buffers would not fit in shared memory";
 /// Whether `op`, which reads a shared tile, is faster if a producer fetches
 /// that tile. A wgmma is. Multiply-adds need several blocks on a
 /// multiprocessor, so they gain only in a block of one warpgroup, where the
-/// producer spares them the instructions that copy. An mma.sync gains only on a
-/// target without wgmma, since elsewhere it serves only small products.
+/// producer spares them the instructions that copy. With few sums, that does
+/// not repay the fence on each slot. An mma.sync gains only on a target without
+/// wgmma, since elsewhere it serves only small products.
 static bool gainsFromProducer(Operation *op) {
   if (isa<UnshareOp>(op))
     return llvm::any_of(op->getBlock()->getOps<MmaOp>(), gainsFromProducer);
   auto mma = dyn_cast<MmaOp>(op);
   if (!mma || !getTarget(op).hasTMA() || mma.getType().getRank() != 2)
     return false;
+  constexpr int64_t kFewSums = 8;
   if (mma.getUnit() == DotUnit::FMA)
-    return getNumWarps(op) == kWarpgroupWarps;
+    return getNumWarps(op) == kWarpgroupWarps && estimateWords(mma) > kFewSums;
   return isWgmma(op) ||
          (!getTarget(op).hasWgmma() && getNumWarps(op) >= kWarpgroupWarps);
 }

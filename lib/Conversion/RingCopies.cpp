@@ -2,6 +2,7 @@
 // that can give the same bytes, and else through registers.
 
 #include "Ring.h"
+#include "VectorAccess.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
@@ -11,9 +12,6 @@ namespace tile {
 
 /// With fewer vectors, a vote and a branch cost more than they save.
 constexpr size_t kFewestForBranch = 4;
-
-/// The elements of one cp.async, in their order.
-using Vector = SmallVector<unsigned, 16>;
 
 /// The masks whose conjunction is `mask`. Each usually varies along one axis,
 /// so many vectors have its registers in common.
@@ -31,7 +29,7 @@ static SmallVector<Value> getFactors(Value mask) {
 /// The bytes to read of a vector, of which the mask keeps a prefix. Conditions
 /// on the whole vector apply last, so that a tile's rows share the other work.
 static Value getPrefixBytes(Thread &t, const Access &access,
-                            const Vector &vector) {
+                            const VectorRegisters &vector) {
   Values ofEach = llvm::map_to_vector(vector, [&](unsigned reg) {
     return t.isWithin(t.spreadOf(access.ptr), reg);
   });
@@ -56,13 +54,13 @@ static Value getPrefixBytes(Thread &t, const Access &access,
 /// Whether this warp reads all of `vectors` to their ends. Each factor is
 /// tested by itself, so that those which the loop does not change can leave it.
 static Value areWhole(Thread &t, const Access &access,
-                      ArrayRef<Vector> vectors) {
+                      ArrayRef<VectorRegisters> vectors) {
   Value whole;
-  for (const Vector &vector : vectors)
+  for (const VectorRegisters &vector : vectors)
     whole = t.both(whole, t.isWithin(t.spreadOf(access.ptr), vector.back()));
   for (Value factor : getFactors(access.mask)) {
     SetVector<Value> conditions;
-    for (const Vector &vector : vectors)
+    for (const VectorRegisters &vector : vectors)
       conditions.insert(t.get(factor, vector.back()));
     Value all;
     for (Value condition : conditions)
@@ -71,20 +69,6 @@ static Value areWhole(Thread &t, const Access &access,
   }
   return NVVM::VoteSyncOp::create(t, t.getI1Type(), t.integer(-1), whole,
                                   NVVM::VoteSyncKind::all);
-}
-
-static SmallVector<Vector> getVectors(const Spread &spread, unsigned axis,
-                                      unsigned width) {
-  SmallVector<Vector> vectors;
-  for (unsigned reg : spread.live) {
-    Coordinates at = spread.layout.coordinates(reg);
-    if (at[axis] % width != 0)
-      continue;
-    Vector &vector = vectors.emplace_back();
-    for (unsigned i = 0; i < width; ++i, ++at[axis])
-      vector.push_back(spread.layout.registerAt(at));
-  }
-  return vectors;
 }
 
 static void lower(Thread &t, RingCopyOp op) {
@@ -103,9 +87,10 @@ static void lower(Thread &t, RingCopyOp op) {
     return tile.write([&](unsigned reg) { return loaded[reg]; });
   }
 
-  SmallVector<Vector> vectors = getVectors(spread, memory.inner, width);
-  auto copyAll = [&](function_ref<Value(const Vector &)> countBytes) {
-    for (const Vector &vector : vectors) {
+  SmallVector<VectorRegisters> vectors =
+      groupIntoVectors(spread, memory.inner, width);
+  auto copyAll = [&](function_ref<Value(const VectorRegisters &)> countBytes) {
+    for (const VectorRegisters &vector : vectors) {
       Coordinates at = spread.layout.coordinates(vector[0]);
       Address from = getAddress(t, op.getPtr(), vector[0]),
               to = tile.addressOf(at);
@@ -119,7 +104,7 @@ static void lower(Thread &t, RingCopyOp op) {
   };
   if (Vectors::attachedTo(access).maskRun >= width &&
       spread.shape[memory.inner] % width == 0)
-    return copyAll([&](const Vector &vector) {
+    return copyAll([&](const VectorRegisters &vector) {
       return t.select(isAccessed(t, access, vector[0]), t.integer(bytes),
                       t.integer(0));
     });
@@ -127,15 +112,16 @@ static void lower(Thread &t, RingCopyOp op) {
   // A vector that may be cut short costs eight more instructions, so only the
   // warps at the mask's edge should pay for it.
   auto copyPrefixes = [&] {
-    copyAll([&](const Vector &vector) {
+    copyAll([&](const VectorRegisters &vector) {
       return getPrefixBytes(t, access, vector);
     });
   };
   if (!access.mask || vectors.size() < kFewestForBranch)
     return copyPrefixes();
   Value whole = areWhole(t, access, vectors);
-  t.when(whole,
-         [&] { copyAll([&](const Vector &) { return t.integer(bytes); }); });
+  t.when(whole, [&] {
+    copyAll([&](const VectorRegisters &) { return t.integer(bytes); });
+  });
   t.when(t.bitXor(whole, 1), copyPrefixes);
 }
 

@@ -4,6 +4,20 @@ using namespace mlir;
 
 namespace tile {
 
+SmallVector<VectorRegisters> groupIntoVectors(const Spread &spread,
+                                              unsigned axis, unsigned width) {
+  SmallVector<VectorRegisters> vectors;
+  for (unsigned first : spread.live) {
+    Coordinates at = spread.layout.coordinates(first);
+    if (at[axis] % width != 0)
+      continue;
+    VectorRegisters &vector = vectors.emplace_back();
+    for (unsigned i = 0; i < width; ++i, ++at[axis])
+      vector.push_back(spread.layout.registerAt(at));
+  }
+  return vectors;
+}
+
 VectorAccess::VectorAccess(Thread &t, const Access &access, Value predicate,
                            unsigned widest)
     : t(t), access(access) {
@@ -11,22 +25,20 @@ VectorAccess::VectorAccess(Thread &t, const Access &access, Value predicate,
   Vectors facts = Vectors::attachedTo(access);
   unsigned width =
       std::min({facts.width, spread.layout.run(facts.axis), widest});
-  for (unsigned first : spread.live) {
-    if (width == 1) {
+  if (width == 1) {
+    for (unsigned reg : spread.live)
       vectors.push_back(
-          {{first}, t.both(isAccessed(t, access, first), predicate), {}});
-      continue;
-    }
-    Coordinates at = spread.layout.coordinates(first);
-    if (at[facts.axis] % width != 0)
-      continue;
+          {{reg}, t.both(isAccessed(t, access, reg), predicate), {}});
+    return;
+  }
+  for (const VectorRegisters &registers :
+       groupIntoVectors(spread, facts.axis, width)) {
     Vector &vector = vectors.emplace_back();
-    for (unsigned i = 0; i < width; ++i, ++at[facts.axis])
-      vector.registers.push_back(spread.layout.registerAt(at));
-    int64_t extent = spread.shape[facts.axis];
-    bool mayCrossEnd =
-        extent % width != 0 &&
-        at[facts.axis] + spread.layout.threadMask(facts.axis) > extent;
+    vector.registers = registers;
+    int64_t extent = spread.shape[facts.axis],
+            end = spread.layout.coordinates(registers[0])[facts.axis] + width;
+    bool mayCrossEnd = extent % width != 0 &&
+                       end + spread.layout.threadMask(facts.axis) > extent;
     auto accessed = [&](unsigned i) {
       Value condition =
           t.both(isAccessed(t, access, vector.registers[i]), predicate);

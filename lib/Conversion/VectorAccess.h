@@ -8,6 +8,11 @@
 
 namespace tile {
 
+/// The registers of neighbours along one axis, in their order.
+using VectorRegisters = llvm::SmallVector<unsigned, 8>;
+llvm::SmallVector<VectorRegisters>
+groupIntoVectors(const Spread &spread, unsigned axis, unsigned width);
+
 class VectorAccess {
   using Value = mlir::Value;
 
@@ -35,7 +40,7 @@ public:
 private:
   /// Registers that one instruction can move.
   struct Vector {
-    llvm::SmallVector<unsigned, 8> registers;
+    VectorRegisters registers;
     /// Whether all of them are accessed; null if always.
     Value isWhole;
     /// Whether only some are; null if never.
